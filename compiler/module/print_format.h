@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+namespace booth {
+
+/// The text of one `printf` in a kernel. `arguments` is the block that `__booth_print` receives.
+/// Takes C's conversions and OpenCL's vector forms. `%s` reads memory of this process. Never reads
+/// past `arguments`, and never writes through `%n`.
+std::string format_print(const char* format, std::span<const std::byte> arguments);
+
+}  // namespace booth

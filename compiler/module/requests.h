@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compiler/module/load_module.h"
+
+// What booth asks of booth-cc, and the answers.
+namespace booth {
+
+enum class Language : uint8_t { cuda, hip, opencl };
+
+struct CompileRequest {
+  Language language = Language::cuda;
+  std::string path;  ///< Absolute. For inline source, the deck's: it anchors `#include "..."`.
+  std::optional<std::string> inline_source;
+  uint32_t first_line = 1;             ///< Of inline source within `path`.
+  std::vector<std::string> defines;    ///< "NAME" or "NAME=VALUE".
+  std::vector<std::string> includes;   ///< Absolute folders.
+  std::vector<std::string> options;    ///< The step's `options`, a word each.
+  std::vector<std::string> instances;  ///< Template kernels that later steps run: "fir<float, 4>".
+  BOOTH_FIELDS(language, path, inline_source, first_line, defines, includes, options, instances)
+};
+
+struct LinkRequest {
+  std::vector<LoadModule> units;
+  BOOTH_FIELDS(units)
+};
+
+/// A source that does not compile is a reply with no module, not an Error.
+struct ModuleReply {
+  std::optional<LoadModule> module;
+  std::string listing;  ///< Diagnostics and the kernels found, for SYSPRINT.
+  uint32_t warnings = 0;
+  bool from_cache = false;
+  BOOTH_FIELDS(module, listing, warnings)
+};
+
+struct Extent {
+  uint32_t x = 1;
+  uint32_t y = 1;
+  uint32_t z = 1;
+  uint64_t count() const { return uint64_t{x} * y * z; }
+  bool operator==(const Extent&) const = default;
+  BOOTH_FIELDS(x, y, z)
+};
+
+/// The x86-64 levels v1, v3 and v4.
+enum class InstructionSet : uint8_t { baseline, avx2, avx512 };
+
+/// Asks for one kernel as machine code for the CPU device.
+struct VariantRequest {
+  LoadModule module;
+  std::string symbol;
+  Extent block;
+  InstructionSet instruction_set = InstructionSet::baseline;
+  std::string processor;  ///< The family to tune for, as LLVM names it; empty for none.
+  uint32_t lanes = 0;     ///< Threads in a gang. 0 lets the compiler choose; 1 is the reference.
+  BOOTH_FIELDS(module, symbol, block, instruction_set, processor, lanes)
+};
+
+/// What a kernel may do to the buffer behind a parameter.
+struct BufferUse {
+  bool reads = true;
+  bool writes = true;
+  BOOTH_FIELDS(reads, writes)
+};
+
+/// A kernel that cannot be translated is a reply with no shared object, not an Error.
+struct VariantReply {
+  std::string shared_object;  ///< An ELF file that follows launch_abi.h.
+  std::string listing;
+  std::vector<BufferUse> uses;  ///< One for each parameter.
+  BOOTH_FIELDS(shared_object, listing, uses)
+};
+
+}  // namespace booth

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compiler/module/scalar_type.h"
+#include "spool/base/wire.h"
+
+namespace booth {
+
+enum class ParameterKind : uint8_t {
+  scalar,   ///< A number, an enum, or a short vector such as float4.
+  boolean,  ///< One byte, 0 or 1.
+  buffer,   ///< A pointer to device memory: a 64-bit address.
+  shared,   ///< OpenCL's `__local T*`: a 64-bit offset into the launch's dynamic shared memory.
+  structure,
+};
+
+struct Parameter {
+  std::string name;
+  std::string spelling;  ///< The type as the source has it, such as "const float4 *".
+  ParameterKind kind = ParameterKind::scalar;
+  /// Of the value or, for a pointer, of what it points at. A vector, array or struct made of one
+  /// scalar type has that type; `void` and mixed structs have none.
+  std::optional<ScalarType> type;
+  uint32_t components = 1;  ///< Scalars in one value or pointee, padding included: 4 for float4.
+  uint32_t offset = 0;      ///< In the argument block, naturally aligned.
+  uint32_t bytes = 0;
+  BOOTH_FIELDS(name, spelling, kind, type, components, offset, bytes)
+};
+
+struct Signature {
+  std::string name;    ///< What `run` names: "saxpy", "blas::dot" or "fir<float, 4>".
+  std::string symbol;  ///< The function in the IR, which has one argument for each parameter.
+  std::string file;
+  uint32_t line = 0;
+  std::vector<Parameter> parameters;
+  uint32_t argument_bytes = 0;
+  BOOTH_FIELDS(name, symbol, file, line, parameters, argument_bytes)
+};
+
+/// "saxpy(int n, float a, const float *x)", for messages and listings.
+std::string declaration_of(const Signature& signature);
+
+}  // namespace booth

@@ -1,0 +1,7 @@
+find_library(SQLITE_ARCHIVE libsqlite3.a REQUIRED)
+find_library(XXHASH_ARCHIVE libxxhash.a REQUIRED)
+
+booth_part(booth_base base ${XXHASH_ARCHIVE})
+booth_part(booth_store store booth_base ${SQLITE_ARCHIVE})
+booth_part(booth_query query booth_store)
+booth_part(booth_report report booth_query)
