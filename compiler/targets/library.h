@@ -1,0 +1,21 @@
+#pragma once
+
+#include "spool/base/result.h"
+
+namespace llvm {
+class Module;
+}
+
+namespace booth {
+
+/// Defines the math functions that `module` calls and leaves undefined, from the CPU's library.
+/// LLVM's own math operations that x86 has no vector instruction for (`llvm.exp`, `frem`...) become
+/// calls to the library first. What is linked is internal, always inlined, and named
+/// `booth.math.<C name>`, so that the C names stay free for the host's functions.
+///
+/// Afterwards the module may call, for the caller to supply:
+///  - `__booth_host_<name>`, glibc's function of that name: pure, with scalars in and out;
+///  - `float __booth_rsqrt_estimate(float)`, to within 1.5 * 2^-12, with denormals read as zero.
+Status link_math_library(llvm::Module& module);
+
+}  // namespace booth
