@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "runtime/deck/diagnostic.h"
+#include "runtime/deck/job.h"
+#include "spool/base/files.h"
+
+namespace booth {
+
+struct DeckOptions {
+  std::vector<Symbol> overrides;  ///< --set, in order; the last of a name wins.
+  std::string device;             ///< --device, or empty.
+  Path installed_procedures;
+};
+
+/// The member jobs of some decks, in order. It holds the decks, not the members, so a large matrix
+/// takes little memory. It reads no deck again, and a forked process may go on using it. For one
+/// thread at a time.
+class Decks {
+ public:
+  /// Reads and checks every member. Runs nothing and writes nothing.
+  static Decks read(const std::vector<Path>& files, const DeckOptions& options);
+
+  /// Every mistake, by file and line; one that many members share stands once. If there are any,
+  /// there are no members.
+  const std::vector<Diagnostic>& diagnostics() const;
+
+  size_t member_count() const;
+
+  /// Expands one member, in some tens of microseconds.
+  Job member(size_t index) const;
+
+ private:
+  struct Contents;
+  std::shared_ptr<Contents> contents_;
+};
+
+/// The expanded job as a YAML deck that means the same, for `scan` and JESJCL. Put "---\n" between
+/// several.
+std::string deck_text(const Job& job);
+
+/// The same deck as one JSON object on one line, with no newline.
+std::string deck_json(const Job& job);
+
+}  // namespace booth
