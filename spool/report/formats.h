@@ -1,0 +1,51 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "spool/store/value.h"
+
+namespace booth {
+
+/// Null is empty. A float has the shortest digits that read back as the same number.
+std::string plain_text(const Value& value);
+
+/// Valid JSON for any value: a byte that is not UTF-8 becomes U+FFFD, and an infinity null.
+std::string json_text(const Value& value);
+
+class JsonObject {
+ public:
+  JsonObject& add(std::string_view name, const Value& value) {
+    return add_json(name, json_text(value));
+  }
+  JsonObject& add_json(std::string_view name, std::string_view json);
+  std::string text() const { return "{" + members_ + "}"; }
+
+ private:
+  std::string members_;
+};
+
+/// Writes a JSON array in pieces, an element to a line, so that a long one need not be held.
+class JsonArray {
+ public:
+  /// What to write for the next element.
+  std::string element(std::string_view json);
+  /// What to write last.
+  std::string_view end() const { return started_ ? "\n]" : "[]"; }
+
+ private:
+  bool started_ = false;
+};
+
+template <class Range, class Convert>
+std::string json_array(const Range& range, Convert to_json) {
+  JsonArray array;
+  std::string text;
+  for (const auto& item : range) text += array.element(to_json(item));
+  return text += array.end();
+}
+
+/// One line of CSV, quoted as RFC 4180 has it. Null is an empty field, and empty text is "".
+std::string csv_line(std::span<const Value> row);
+
+}  // namespace booth

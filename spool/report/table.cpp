@@ -1,0 +1,94 @@
+#include "spool/report/table.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "spool/base/text.h"
+
+namespace booth {
+namespace {
+
+constexpr size_t gap = 2;
+constexpr std::string_view ellipsis = "...";
+
+size_t characters_in(std::string_view text) {
+  return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+std::string_view first_characters(std::string_view text, size_t count) {
+  size_t end = 0;
+  while (count-- > 0) end += character_bytes(text.substr(end));
+  return text.substr(0, end);
+}
+
+std::string row_text(const Table& table, const std::vector<Cell>& row,
+                     const std::vector<size_t>& widths, const Style& style) {
+  std::string line;
+  size_t used = 0;
+  size_t column_start = table.indent;
+  for (size_t index = 0; index < row.size(); ++index) {
+    std::string text = printable(row[index].text);
+    const size_t length = characters_in(text);
+    const size_t start =
+        column_start + (table.columns[index].right_aligned ? widths[index] - length : 0);
+    column_start += widths[index] + gap;
+    if (length == 0) continue;
+    if (start + length > style.width) {
+      if (start + ellipsis.size() > style.width) break;
+      text.resize(first_characters(text, style.width - start - ellipsis.size()).size());
+      text += ellipsis;
+    }
+    line.append(start - used, ' ');
+    line += style.paint(text, row[index].colour);
+    used = start + length;
+  }
+  return line + '\n';
+}
+
+}  // namespace
+
+std::string Style::paint(std::string_view text, Colour colour) const {
+  constexpr std::array codes = {0, 2, 1, 31, 32, 33};
+  if (!coloured || colour == Colour::plain) return std::string(text);
+  return fmt::format("\033[{}m{}\033[0m", codes[static_cast<size_t>(colour)], text);
+}
+
+std::string printable(std::string_view bytes) {
+  std::string text;
+  text.reserve(bytes.size());
+  while (!bytes.empty()) {
+    const size_t length = character_bytes(bytes);
+    const auto first = static_cast<uint8_t>(bytes[0]);
+    if (first == '\n' || first == '\t') {
+      text += first == '\n' ? "\\n" : "\\t";
+    } else if (length == 0 || first < 0x20 || first == 0x7F) {
+      text += fmt::format("\\x{:02x}", first);
+    } else {
+      text += bytes.substr(0, length);
+    }
+    bytes.remove_prefix(std::max<size_t>(length, 1));
+  }
+  return text;
+}
+
+std::string Table::text(const Style& style) const {
+  std::vector<size_t> widths(columns.size());
+  for (const std::vector<Cell>& row : rows) {
+    for (size_t index = 0; index < row.size(); ++index) {
+      widths[index] = std::max(widths[index], characters_in(printable(row[index].text)));
+    }
+  }
+  std::vector<Cell> headings(columns.size());
+  for (size_t index = 0; index < columns.size(); ++index) {
+    headings[index] = {columns[index].heading, Colour::dim};
+    widths[index] = std::max(widths[index], characters_in(printable(columns[index].heading)));
+  }
+  std::string whole = row_text(*this, headings, widths, style);
+  if (whole == "\n") whole.clear();
+  for (const std::vector<Cell>& row : rows) whole += row_text(*this, row, widths, style);
+  return whole;
+}
+
+}  // namespace booth
