@@ -8,8 +8,19 @@ add_library(booth_llvm INTERFACE)
 target_include_directories(booth_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(booth_llvm INTERFACE LLVM)
 
+add_library(booth_clang INTERFACE)
+target_link_libraries(booth_clang INTERFACE ${CLANG_LIBRARY} booth_llvm)
+
+set(BOOTH_LIBRARY_DIR ${PROJECT_BINARY_DIR}/lib/booth)
+file(GLOB_RECURSE BOOTH_DEVICE_HEADERS CONFIGURE_DEPENDS include/*)
+
 booth_part(booth_module module booth_base)
 booth_part(booth_passes passes booth_module booth_llvm)
-booth_part(booth_frontends frontends booth_passes ${CLANG_LIBRARY})
+add_subdirectory(frontends)
 booth_part(booth_simt simt booth_passes)
 booth_part(booth_targets targets booth_simt ${LLD_ELF} ${LLD_COMMON} z zstd)
+
+add_subdirectory(library/opencl)
+add_executable(booth-cc driver/main.cpp driver/server.cpp)
+target_link_libraries(booth-cc booth_frontends booth_targets)
+add_dependencies(booth-cc booth_device_headers booth_opencl_library)

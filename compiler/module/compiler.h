@@ -22,4 +22,7 @@ class Compiler {
   virtual Result<VariantReply> variant(const VariantRequest& request) = 0;
 };
 
+/// Where the booth-cc in `program_folder` has its device headers and libraries.
+Path library_folder(const Path& program_folder);
+
 }  // namespace booth

@@ -38,7 +38,9 @@ struct Signature {
   uint32_t line = 0;
   std::vector<Parameter> parameters;
   uint32_t argument_bytes = 0;
-  BOOTH_FIELDS(name, symbol, file, line, parameters, argument_bytes)
+  uint32_t most_threads = 0;             ///< In a block, by `__launch_bounds__`; 0 for any.
+  std::vector<uint32_t> required_block;  ///< x, y and z of `reqd_work_group_size`, or empty.
+  BOOTH_FIELDS(name, symbol, file, line, parameters, argument_bytes, most_threads, required_block)
 };
 
 /// "saxpy(int n, float a, const float *x)", for messages and listings.

@@ -1,0 +1,41 @@
+// booth-cc: Clang and LLVM, behind the requests of compiler/module/requests.h.
+#include <string_view>
+
+#include "compiler/driver/server.h"
+#include "compiler/frontends/compile_unit.h"
+#include "compiler/frontends/link_units.h"
+
+namespace booth {
+namespace {
+
+Answer answer_to(const CompileRequest& request) {
+  CompiledUnit unit = compile_unit(request);
+  return {encode(unit.reply), unit.reply.module.has_value(), std::move(unit.dependencies)};
+}
+
+Answer answer_to(const LinkRequest& request) {
+  const ModuleReply reply = link_units(request);
+  return {encode(reply), reply.module.has_value()};
+}
+
+Answer answer_to(const VariantRequest& /*request*/) {
+  const VariantReply reply{.listing = "the CPU target is not built\n"};
+  return {encode(reply), !reply.shared_object.empty()};
+}
+
+Answer answer(const Request& request) {
+  return std::visit([](const auto& kind) { return answer_to(kind); }, request);
+}
+
+}  // namespace
+}  // namespace booth
+
+int main(int count, char** words) {
+  if (count != 2 || std::string_view(words[1]) != "--serve") {
+    fmt::print(stderr, "booth-cc is booth's compiler. booth starts it when a deck needs it.\n");
+    return 2;
+  }
+  const booth::Status served = booth::serve(booth::answer);
+  if (!served) fmt::print(stderr, "{}\n", served.error().message);
+  return served ? 0 : 1;
+}

@@ -1,0 +1,129 @@
+#include "compiler/frontends/link_units.h"
+
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Linker/Linker.h>
+
+#include "compiler/frontends/module_symbols.h"
+#include "spool/base/spelling.h"
+
+namespace booth {
+namespace {
+
+using Modules = std::vector<std::unique_ptr<llvm::Module>>;
+using Definitions = std::map<std::string, const llvm::GlobalObject*>;
+
+std::string name_of(const llvm::GlobalObject& symbol) { return llvm::demangle(symbol.getName()); }
+
+std::string without_parameters(const std::string& name) { return name.substr(0, name.find('(')); }
+
+Definitions collect_definitions(const Modules& modules, Listing& listing) {
+  Definitions definitions;
+  for (const auto& module : modules) {
+    for (llvm::GlobalObject& symbol : module->global_objects()) {
+      if (symbol.isDeclaration() || symbol.hasLocalLinkage()) continue;
+      // The linker would drop an inline definition that only a later unit uses.
+      if (symbol.hasLinkOnceLinkage()) symbol.setLinkage(llvm::GlobalValue::WeakODRLinkage);
+      const auto [entry, is_new] = definitions.emplace(symbol.getName(), &symbol);
+      if (is_new || symbol.isWeakForLinker()) continue;
+      // The body of an OpenCL kernel is a second function, and one report is enough.
+      if (!entry->second->isWeakForLinker() && !symbol.getName().starts_with("__clang_ocl_")) {
+        listing.error(place_of_definition(symbol), MessageNumber::duplicate_symbol,
+                      fmt::format("{} is defined twice; it is also at {}", name_of(symbol),
+                                  to_string(place_of_definition(*entry->second))));
+      }
+      entry->second = &symbol;
+    }
+  }
+  return definitions;
+}
+
+/// Structs go by size, since each unit has its own copy of a struct's type.
+bool agree(llvm::Type* declared, llvm::Type* defined, const llvm::DataLayout& layout) {
+  if (declared->isArrayTy() && defined->isArrayTy()) {
+    return declared->getArrayNumElements() <= defined->getArrayNumElements() &&
+           agree(declared->getArrayElementType(), defined->getArrayElementType(), layout);
+  }
+  if (declared->isAggregateType() && defined->isAggregateType()) {
+    // An array's initialiser may have made its type a struct.
+    return !declared->isSized() || declared->isArrayTy() ||
+           layout.getTypeAllocSize(declared) == layout.getTypeAllocSize(defined);
+  }
+  if (declared->isFunctionTy() && defined->isFunctionTy()) {
+    return std::ranges::equal(declared->subtypes(), defined->subtypes(),
+                              [&](llvm::Type* a, llvm::Type* b) { return agree(a, b, layout); });
+  }
+  return declared == defined;
+}
+
+void report_undefined(const llvm::GlobalObject& symbol, const Definitions& definitions,
+                      Listing& listing) {
+  const std::string name = name_of(symbol);
+  listing.error(place_of_use(symbol), MessageNumber::undefined_symbol,
+                fmt::format("{} is used here, but no unit of the link defines it", name));
+  const std::string wanted[] = {without_parameters(name)};
+  for (const auto& [other, definition] : definitions) {
+    if (nearest_spelling(without_parameters(name_of(*definition)), wanted)) {
+      listing.note(place_of_definition(*definition),
+                   fmt::format("did you mean {}?", name_of(*definition)));
+      return;
+    }
+  }
+}
+
+void check_references(const llvm::Module& module, const Definitions& definitions,
+                      Listing& listing) {
+  for (const llvm::GlobalObject* symbol : undefined_symbols(module)) {
+    const auto found = definitions.find(symbol->getName().str());
+    if (found == definitions.end()) {
+      report_undefined(*symbol, definitions, listing);
+    } else if (symbol->getType() != found->second->getType() ||
+               !agree(symbol->getValueType(), found->second->getValueType(),
+                      module.getDataLayout())) {
+      listing.error(place_of_use(*symbol), MessageNumber::conflicting_symbol,
+                    fmt::format("{} is used here with another type than it is defined with at {}",
+                                name_of(*symbol), to_string(place_of_definition(*found->second))));
+    }
+  }
+}
+
+std::vector<Signature> kernels_of(const std::vector<LoadModule>& units) {
+  std::vector<Signature> kernels;
+  std::set<std::pair<std::string, std::string>> seen;
+  for (const LoadModule& unit : units) {
+    for (const Signature& kernel : unit.kernels) {
+      if (seen.emplace(kernel.name, kernel.symbol).second) kernels.push_back(kernel);
+    }
+  }
+  return kernels;
+}
+
+}  // namespace
+
+ModuleReply link_units(const LinkRequest& request) {
+  Listing listing;
+  llvm::LLVMContext context;
+  Modules modules;
+  for (const LoadModule& unit : request.units) {
+    auto module = llvm::parseBitcodeFile({unit.bitcode, unit.hash}, context);
+    if (!module) {
+      listing.error({}, MessageNumber::damaged_module,
+                    fmt::format("unit {} of the link is damaged: {}", modules.size() + 1,
+                                llvm::toString(module.takeError())));
+      return listing.reply();
+    }
+    modules.push_back(std::move(*module));
+  }
+  if (modules.empty()) listing.error({}, MessageNumber::damaged_module, "there is nothing to link");
+  const Definitions definitions = collect_definitions(modules, listing);
+  for (const auto& module : modules) check_references(*module, definitions, listing);
+  if (listing.failed()) return listing.reply();
+
+  llvm::Linker linker(*modules.front());
+  for (size_t i = 1; i < modules.size(); ++i)
+    BOOTH_ASSERT(!linker.linkInModule(std::move(modules[i])));
+  return listing.reply(pack_module(*modules.front(), kernels_of(request.units)));
+}
+
+}  // namespace booth

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "compiler/frontends/listing.h"
+
+namespace clang {
+class FunctionDecl;
+class SourceLocation;
+class SourceManager;
+}  // namespace clang
+
+namespace booth {
+
+/// Where the user would look: within a macro, the place where it is used.
+SourcePlace place_of(clang::SourceLocation location, const clang::SourceManager& sources);
+
+/// All of a kernel's signature but its symbol. A parameter that no deck could give a value, such
+/// as an image, is an error in `listing`.
+Signature read_signature(const clang::FunctionDecl& kernel, Listing& listing);
+
+}  // namespace booth

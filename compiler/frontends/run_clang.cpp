@@ -1,0 +1,277 @@
+#include "compiler/frontends/run_clang.h"
+
+#include <clang/AST/Attr.h>
+#include <clang/AST/DeclTemplate.h>
+#include <clang/AST/GlobalDecl.h>
+#include <clang/Basic/DiagnosticLex.h>
+#include <clang/CodeGen/ModuleBuilder.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/MultiplexConsumer.h>
+#include <clang/Lex/Pragma.h>
+#include <clang/Lex/Preprocessor.h>
+#include <llvm/IR/Module.h>
+
+#include "compiler/frontends/module_symbols.h"
+#include "compiler/frontends/read_signature.h"
+
+namespace booth {
+namespace {
+
+/// Copies Clang's diagnostics into the listing.
+class Reporter final : public clang::DiagnosticConsumer {
+ public:
+  explicit Reporter(Listing& listing) : listing_(listing) {}
+
+  void BeginSourceFile(const clang::LangOptions& language, const clang::Preprocessor*) override {
+    language_ = &language;
+  }
+
+  void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
+                        const clang::Diagnostic& diagnostic) override {
+    DiagnosticConsumer::HandleDiagnostic(level, diagnostic);
+    llvm::SmallString<200> buffer;
+    diagnostic.FormatDiagnostic(buffer);
+    std::string text(buffer);
+    const SourcePlace place = underlined_place(diagnostic);
+    if (level == clang::DiagnosticsEngine::Note) return listing_.note(place, text);
+    const llvm::StringRef group =
+        diagnostic.getDiags()->getDiagnosticIDs()->getWarningOptionForDiag(diagnostic.getID());
+    if (!group.empty()) text += fmt::format(" [-W{}]", group.str());
+    if (level >= clang::DiagnosticsEngine::Error) {
+      listing_.error(place, MessageNumber::source_error, text);
+    } else {
+      listing_.warning(place, text);
+    }
+    if (!place.file.empty()) note_origin(diagnostic.getLocation(), diagnostic.getSourceManager());
+  }
+
+ private:
+  SourcePlace underlined_place(const clang::Diagnostic& diagnostic) const {
+    if (!diagnostic.hasSourceManager() || diagnostic.getLocation().isInvalid()) return {};
+    const clang::SourceManager& sources = diagnostic.getSourceManager();
+    const clang::SourceLocation location = sources.getFileLoc(diagnostic.getLocation());
+    SourcePlace place = place_of(location, sources);
+    if (language_) place.width = clang::Lexer::MeasureTokenLength(location, sources, *language_);
+    return place;
+  }
+
+  /// Shows the user's macro that the fault is in, or the user's line that included a system header.
+  void note_origin(clang::SourceLocation location, const clang::SourceManager& sources) {
+    const clang::SourceLocation spelling = sources.getSpellingLoc(location);
+    clang::SourceLocation used = sources.getFileLoc(location);
+    if (spelling != used && !sources.isInSystemHeader(spelling) &&
+        !sources.isWrittenInScratchSpace(spelling)) {
+      listing_.note(place_of(spelling, sources), "expanded from this macro");
+    }
+    if (!sources.isInSystemHeader(used)) return;
+    while (used.isValid() && sources.isInSystemHeader(used)) {
+      used = sources.getIncludeLoc(sources.getFileID(used));
+    }
+    if (used.isValid()) listing_.note(place_of(used, sources), "included from here");
+  }
+
+  Listing& listing_;
+  const clang::LangOptions* language_ = nullptr;
+};
+
+clang::DeclContext::lookup_result look_up(const clang::DeclContext& scope, llvm::StringRef name) {
+  return scope.lookup(&scope.getParentASTContext().Idents.get(name.trim()));
+}
+
+/// The full name of each kernel template that `name` may mean: with its namespaces or without.
+void find_templates(const clang::DeclContext& scope, const std::string& prefix,
+                    llvm::StringRef name, std::set<std::string>& found) {
+  const llvm::StringRef last = name.substr(name.rfind(':') + 1).trim();
+  for (const clang::NamedDecl* declaration : look_up(scope, last)) {
+    const auto* pattern = llvm::dyn_cast<clang::FunctionTemplateDecl>(declaration);
+    const std::string full = prefix + "::" + last.str();
+    if (pattern && pattern->getTemplatedDecl()->hasAttr<clang::CUDAGlobalAttr>() &&
+        full.ends_with("::" + name.ltrim(':').str())) {
+      found.insert(full);
+    }
+  }
+  if (found.contains("::" + name.str())) return;
+  for (const clang::Decl* declaration : scope.noload_decls()) {
+    const auto* inner = llvm::dyn_cast<clang::NamespaceDecl>(declaration);
+    if (!inner || inner->isStdNamespace()) continue;
+    const bool is_written = !inner->isAnonymousNamespace() && !inner->isInline();
+    find_templates(*inner, is_written ? prefix + "::" + inner->getName().str() : prefix, name,
+                   found);
+  }
+}
+
+std::string instance_variable(size_t index) { return fmt::format("__booth_instance_{}", index); }
+
+/// At the end of the source, takes the address of each instance whose template is there.
+class InstancePragma final : public clang::PragmaHandler {
+ public:
+  InstancePragma(const clang::CompilerInstance& compiler, const std::vector<std::string>& instances)
+      : PragmaHandler("booth_instances"), compiler_(compiler), instances_(instances) {}
+
+  void HandlePragma(clang::Preprocessor& preprocessor, clang::PragmaIntroducer,
+                    clang::Token&) override {
+    preprocessor.DiscardUntilEndOfDirective();
+    // The file entered last is read first.
+    for (size_t i = instances_.size(); i-- > 0;) {
+      const llvm::StringRef instance = instances_[i];
+      const llvm::StringRef name = instance.take_until([](char letter) { return letter == '<'; });
+      std::set<std::string> templates;
+      find_templates(*compiler_.getASTContext().getTranslationUnitDecl(), "", name.trim(),
+                     templates);
+      if (templates.empty()) continue;
+      const std::string text = fmt::format("static const auto {} = &{}{};\n", instance_variable(i),
+                                           templates.size() == 1 ? *templates.begin() : name.str(),
+                                           instance.substr(name.size()).str());
+      const clang::FileID file = preprocessor.getSourceManager().createFileID(
+          llvm::MemoryBuffer::getMemBufferCopy(text, "run: " + instance));
+      preprocessor.EnterSourceFile(file, nullptr, {});
+    }
+  }
+
+ private:
+  const clang::CompilerInstance& compiler_;
+  const std::vector<std::string>& instances_;
+};
+
+/// Whether the tokens after a function's declarator are `{}`.
+bool has_empty_body(const clang::FunctionDecl& function) {
+  const clang::ASTContext& context = function.getASTContext();
+  clang::SourceLocation location = function.getEndLoc();
+  for (const auto kind : {clang::tok::l_brace, clang::tok::r_brace}) {
+    const std::optional<clang::Token> token =
+        clang::Lexer::findNextToken(location, context.getSourceManager(), context.getLangOpts());
+    if (!token || token->isNot(kind)) return false;
+    location = token->getLocation();
+  }
+  return true;
+}
+
+std::vector<std::unique_ptr<clang::ASTConsumer>> alone(std::unique_ptr<clang::ASTConsumer> one) {
+  std::vector<std::unique_ptr<clang::ASTConsumer>> all;
+  all.push_back(std::move(one));
+  return all;
+}
+
+/// Clang's code generator, told which bodies to skip.
+class DeviceCodeOnly final : public clang::MultiplexConsumer {
+ public:
+  explicit DeviceCodeOnly(std::unique_ptr<clang::ASTConsumer> generator)
+      : MultiplexConsumer(alone(std::move(generator))) {}
+
+  // Host code may then call any library at all. Clang does not ask about constexpr functions or
+  // those whose type is deduced. An empty host constructor is one that `__shared__` variables need.
+  bool shouldSkipFunctionBody(clang::Decl* declaration) override {
+    const clang::FunctionDecl* function = declaration->getAsFunction();
+    return function && !function->hasAttr<clang::CUDADeviceAttr>() &&
+           !function->hasAttr<clang::CUDAGlobalAttr>() && !has_empty_body(*function);
+  }
+};
+
+class GenerateUnit final : public clang::ASTFrontendAction {
+ public:
+  GenerateUnit(const CompileRequest& request, llvm::LLVMContext& context, Listing& listing)
+      : request_(request), context_(context), listing_(listing) {}
+
+  ParsedUnit take_unit() { return std::move(unit_); }
+
+ private:
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
+                                                        llvm::StringRef) override {
+    compiler.getPreprocessor().AddPragmaHandler(new InstancePragma(compiler, request_.instances));
+    auto generator = clang::CreateLLVMCodeGen(compiler, request_.path, context_);
+    generator_ = generator.get();
+    return std::make_unique<DeviceCodeOnly>(std::move(generator));
+  }
+
+  void EndSourceFileAction() override {
+    if (listing_.failed()) return;
+    for (llvm::Function& function : *generator_->GetModule()) {
+      const auto* declaration = llvm::dyn_cast_or_null<clang::FunctionDecl>(
+          generator_->GetDeclForMangledName(function.getName()));
+      if (!declaration) continue;
+      if (function.isDeclaration()) {
+        if (declaration->getFirstDecl()->isImplicit()) function.addFnAttr(built_in_attribute);
+      } else if (function.getCallingConv() == llvm::CallingConv::PTX_Kernel) {
+        add_kernel(function, *declaration->getDefinition());
+      }
+    }
+    for (llvm::GlobalVariable& variable : generator_->GetModule()->globals()) {
+      const clang::Decl* declaration = generator_->GetDeclForMangledName(variable.getName());
+      if (!declaration) continue;
+      record_place(variable,
+                   place_of(declaration->getLocation(), getCompilerInstance().getSourceManager()));
+    }
+    llvm::sort(unit_.kernels, [](const Signature& a, const Signature& b) {
+      return std::tie(a.file, a.line, a.name, a.symbol) <
+             std::tie(b.file, b.line, b.name, b.symbol);
+    });
+    unit_.module = generator_->ReleaseModule();
+  }
+
+  /// The kernel that the request's instance `index` came to mean here.
+  const clang::Decl* instance_at(size_t index) const {
+    const clang::ASTContext& context = getCompilerInstance().getASTContext();
+    const auto* variable = look_up(*context.getTranslationUnitDecl(), instance_variable(index))
+                               .find_first<clang::VarDecl>();
+    const clang::APValue* address = variable ? variable->evaluateValue() : nullptr;
+    if (!address) return nullptr;
+    return address->getLValueBase().get<const clang::ValueDecl*>()->getCanonicalDecl();
+  }
+
+  // An instance goes by each name that the deck has for it, macros and default arguments included.
+  void add_kernel(llvm::Function& function, const clang::FunctionDecl& declaration) {
+    Signature signature = read_signature(declaration, listing_);
+    signature.symbol = function.getName();
+    if (listing_.failed()) return;
+    BOOTH_ASSERT(function.arg_size() == signature.parameters.size());
+    std::set<std::string> names;
+    for (size_t i = 0; i < request_.instances.size(); ++i) {
+      if (instance_at(i) == declaration.getCanonicalDecl()) names.insert(request_.instances[i]);
+    }
+    if (names.empty()) names.insert(signature.name);
+    for (const std::string& name : names) unit_.kernels.emplace_back(signature).name = name;
+    // Several units may make the same instance from one header.
+    if (declaration.isTemplateInstantiation() && declaration.isExternallyVisible()) {
+      function.setLinkage(llvm::GlobalValue::WeakODRLinkage);
+    }
+  }
+
+  const CompileRequest& request_;
+  llvm::LLVMContext& context_;
+  Listing& listing_;
+  clang::CodeGenerator* generator_ = nullptr;
+  ParsedUnit unit_;
+};
+
+}  // namespace
+
+// The parser looks one token ahead, so a declaration stands between the user's last and the pragma.
+std::string_view source_ending(const CompileRequest& request) {
+  if (request.instances.empty() || request.language == Language::opencl) return {};
+  return "\n\nstatic_assert(true);\n#pragma booth_instances\n";
+}
+
+ParsedUnit run_clang(const CompileRequest& request, const std::vector<std::string>& arguments,
+                     llvm::vfs::FileSystem& files, llvm::LLVMContext& context, Listing& listing) {
+  Reporter reporter(listing);
+  std::vector<const char*> words;
+  words.reserve(arguments.size());
+  for (const std::string& argument : arguments) words.push_back(argument.c_str());
+  auto invocation = std::make_shared<clang::CompilerInvocation>();
+  clang::DiagnosticOptions options;
+  clang::DiagnosticsEngine early(clang::DiagnosticIDs::create(), options, &reporter, false);
+  if (!clang::CompilerInvocation::CreateFromArgs(*invocation, words, early)) return {};
+  invocation->getFrontendOpts().SkipFunctionBodies = request.language != Language::opencl;
+  invocation->getDiagnosticOpts().ShowCarets = false;  // Or Clang prints a count of its own.
+
+  clang::CompilerInstance compiler(std::move(invocation));
+  compiler.setVirtualFileSystem(&files);
+  compiler.createDiagnostics(&reporter, false);
+  GenerateUnit action(request, context, listing);
+  const bool succeeded = compiler.ExecuteAction(action);
+  BOOTH_ASSERT(succeeded || listing.failed());
+  return action.take_unit();
+}
+
+}  // namespace booth

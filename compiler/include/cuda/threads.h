@@ -1,0 +1,147 @@
+// Ids, barriers, fences and warp operations. Part of booth_cuda.h. `__syncthreads` is Clang's own.
+
+// clang-format off
+#define __BOOTH_ID(variable, operation) \
+  struct __booth_##variable { \
+    static __BOOTH_INLINE unsigned __x() { return operation(0); } \
+    static __BOOTH_INLINE unsigned __y() { return operation(1); } \
+    static __BOOTH_INLINE unsigned __z() { return operation(2); } \
+    __declspec(property(get = __x)) unsigned x; \
+    __declspec(property(get = __y)) unsigned y; \
+    __declspec(property(get = __z)) unsigned z; \
+    __BOOTH_INLINE operator uint3() const { return {__x(), __y(), __z()}; } \
+    __BOOTH_INLINE operator dim3() const { return {__x(), __y(), __z()}; } \
+  }; \
+  inline constexpr __device__ __booth_##variable variable{};
+// clang-format on
+
+__BOOTH_ID(threadIdx, __booth_thread_id)
+__BOOTH_ID(blockIdx, __booth_block_id)
+__BOOTH_ID(blockDim, __booth_block_size)
+__BOOTH_ID(gridDim, __booth_grid_size)
+inline constexpr __device__ int warpSize = 32;
+
+__BOOTH_INLINE void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+__BOOTH_INLINE void __threadfence_block() { __threadfence(); }
+__BOOTH_INLINE void __threadfence_system() { __threadfence(); }
+
+// Any thread may have returned, so all that are left clear the count. The first barrier lets the
+// last call's count be read first.
+__BOOTH_INLINE int __syncthreads_count(int __predicate) {
+  __shared__ int __count;
+  __booth_barrier();
+  __atomic_store_n(&__count, 0, __ATOMIC_RELAXED);
+  __booth_barrier();
+  if (__predicate) __atomic_fetch_add(&__count, 1, __ATOMIC_RELAXED);
+  __booth_barrier();
+  return __count;
+}
+__BOOTH_INLINE int __syncthreads_or(int __predicate) {
+  return __syncthreads_count(__predicate) != 0;
+}
+__BOOTH_INLINE int __syncthreads_and(int __predicate) {
+  return __syncthreads_count(!__predicate) == 0;
+}
+
+__BOOTH_INLINE void __syncwarp(unsigned __members = ~0u) { __booth_warp_barrier(__members); }
+__BOOTH_INLINE unsigned __activemask() { return __booth_warp_active(); }
+
+__BOOTH_INLINE unsigned __ballot_sync(unsigned __members, int __predicate) {
+  return __booth_warp_ballot(__members, __predicate);
+}
+__BOOTH_INLINE int __any_sync(unsigned __members, int __predicate) {
+  return __ballot_sync(__members, __predicate) != 0;
+}
+__BOOTH_INLINE int __all_sync(unsigned __members, int __predicate) {
+  return __ballot_sync(__members, !__predicate) == 0;
+}
+__BOOTH_INLINE int __uni_sync(unsigned __members, int __predicate) {
+  return __all_sync(__members, __predicate) | __all_sync(__members, !__predicate);
+}
+
+// The forms without a mask are HIP's, and CUDA's before version 9.
+__BOOTH_INLINE unsigned __ballot(int __predicate) {
+  return __ballot_sync(__activemask(), __predicate);
+}
+__BOOTH_INLINE int __any(int __predicate) { return __any_sync(__activemask(), __predicate); }
+__BOOTH_INLINE int __all(int __predicate) { return __all_sync(__activemask(), __predicate); }
+
+namespace __booth {
+
+// Which lane each shuffle reads. Past the end of its segment of `width` lanes, a lane reads itself.
+__BOOTH_INLINE unsigned lane_at(unsigned index, unsigned width) {
+  return (lane() & -width) | (index & (width - 1));
+}
+__BOOTH_INLINE unsigned lane_up(unsigned distance, unsigned width) {
+  return (lane() & (width - 1)) >= distance % 32 ? lane() - distance % 32 : lane();
+}
+__BOOTH_INLINE unsigned lane_down(unsigned distance, unsigned width) {
+  return (lane() & (width - 1)) + distance % 32 < width ? lane() + distance % 32 : lane();
+}
+__BOOTH_INLINE unsigned lane_xor(unsigned bits, unsigned width) {
+  const unsigned other = lane() ^ bits % 32;
+  return width == 32 || other <= (lane() | (width - 1)) ? other : lane();
+}
+
+/// The members whose value has the same bits as this lane's.
+template <class T>
+__BOOTH_INLINE unsigned matching_lanes(unsigned members, T value) {
+  const auto bits = __builtin_bit_cast(typename Bits<sizeof(T)>::type, value);
+  unsigned matches = 0;
+  for (unsigned left = __ballot_sync(members, 1); left != 0;) {
+    const bool same = shuffle(members, bits, __builtin_ctz(left)) == bits;
+    const unsigned group = __ballot_sync(members, same);
+    if (same) matches = group;
+    left &= ~group;
+  }
+  return matches;
+}
+
+template <class T, class Combine>
+__BOOTH_INLINE T reduce_lanes(unsigned members, T value, Combine combine) {
+  unsigned left = __ballot_sync(members, 1);
+  T total = shuffle(members, value, __builtin_ctz(left));
+  while ((left &= left - 1) != 0)
+    total = combine(total, shuffle(members, value, __builtin_ctz(left)));
+  return total;
+}
+
+}  // namespace __booth
+
+// clang-format off
+#define __BOOTH_SHUFFLE(T, name, Operand, source) \
+  __BOOTH_INLINE T name##_sync(unsigned __members, T __value, Operand __operand, int __width = 32) { \
+    return __booth::shuffle(__members, __value, __booth::source(__operand, __width)); \
+  } \
+  __BOOTH_INLINE T name(T __value, Operand __operand, int __width = 32) { \
+    return name##_sync(__activemask(), __value, __operand, __width); \
+  }
+#define __BOOTH_SHUFFLES(T) \
+  __BOOTH_SHUFFLE(T, __shfl, int, lane_at) \
+  __BOOTH_SHUFFLE(T, __shfl_up, unsigned, lane_up) \
+  __BOOTH_SHUFFLE(T, __shfl_down, unsigned, lane_down) \
+  __BOOTH_SHUFFLE(T, __shfl_xor, int, lane_xor)
+#define __BOOTH_WARP_OPERATIONS(T) \
+  __BOOTH_SHUFFLES(T) \
+  __BOOTH_INLINE unsigned __match_any_sync(unsigned __members, T __value) { \
+    return __booth::matching_lanes(__members, __value); \
+  } \
+  __BOOTH_INLINE unsigned __match_all_sync(unsigned __members, T __value, int* __agree) { \
+    *__agree = __match_any_sync(__members, __value) == __ballot_sync(__members, 1); \
+    return *__agree ? __members : 0; \
+  }
+__BOOTH_WARP_OPERATIONS(int) __BOOTH_WARP_OPERATIONS(unsigned)
+__BOOTH_WARP_OPERATIONS(long) __BOOTH_WARP_OPERATIONS(unsigned long)
+__BOOTH_WARP_OPERATIONS(long long) __BOOTH_WARP_OPERATIONS(unsigned long long)
+__BOOTH_WARP_OPERATIONS(float) __BOOTH_WARP_OPERATIONS(double)
+
+#define __BOOTH_REDUCE(T, name, result) \
+  __BOOTH_INLINE T __reduce_##name##_sync(unsigned __members, T __value) { \
+    return __booth::reduce_lanes(__members, __value, [](T a, T b) -> T { return result; }); \
+  }
+__BOOTH_REDUCE(int, add, (unsigned)a + b) __BOOTH_REDUCE(unsigned, add, a + b)
+__BOOTH_REDUCE(int, min, min(a, b)) __BOOTH_REDUCE(unsigned, min, min(a, b))
+__BOOTH_REDUCE(int, max, max(a, b)) __BOOTH_REDUCE(unsigned, max, max(a, b))
+__BOOTH_REDUCE(unsigned, and, a & b) __BOOTH_REDUCE(unsigned, or, a | b)
+__BOOTH_REDUCE(unsigned, xor, a ^ b)
+    // clang-format on

@@ -1,0 +1,90 @@
+#include "compiler/module/load_module.h"
+
+#include <algorithm>
+
+#include "spool/base/spelling.h"
+
+namespace booth {
+namespace {
+
+using Kernels = std::vector<const Signature*>;
+
+std::string without_spaces(std::string_view text) {
+  std::string squeezed(text);
+  std::erase(squeezed, ' ');
+  return squeezed;
+}
+
+/// "scale(float *, int)": how a deck tells overloads apart.
+std::string overload_name(Signature kernel) {
+  for (Parameter& parameter : kernel.parameters) parameter.name.clear();
+  return declaration_of(kernel);
+}
+
+/// The kernels whose name, with or without parameters, satisfies `matches`; each symbol once.
+template <class Predicate>
+Kernels kernels_where(const LoadModule& module, bool with_parameters, Predicate matches) {
+  Kernels found;
+  for (const Signature& kernel : module.kernels) {
+    const bool match = with_parameters ? matches(without_spaces(overload_name(kernel))) ||
+                                             matches(without_spaces(declaration_of(kernel)))
+                                       : matches(without_spaces(kernel.name));
+    const auto same = [&](const Signature* other) { return other->symbol == kernel.symbol; };
+    if (match && std::ranges::none_of(found, same)) found.push_back(&kernel);
+  }
+  return found;
+}
+
+std::string joined(const std::vector<std::string>& names) {
+  constexpr size_t most_shown = 20;
+  std::string text;
+  for (size_t i = 0; i < std::min(names.size(), most_shown); ++i) {
+    text += (i > 0 ? ", " : "") + names[i];
+  }
+  if (names.size() > most_shown) text += fmt::format(" and {} more", names.size() - most_shown);
+  return text;
+}
+
+Error no_such_kernel(const LoadModule& module, std::string_view name) {
+  if (module.kernels.empty()) {
+    return error(
+        "there is no kernel {}: the module has no kernels (a template needs its arguments, as in "
+        "\"{}<float>\")",
+        name, name.substr(0, name.find('<')));
+  }
+  std::vector<std::string> names;
+  names.reserve(module.kernels.size());
+  for (const Signature& kernel : module.kernels) names.push_back(kernel.name);
+  const auto nearest = nearest_spelling(name, names);
+  return error("there is no kernel {}{}; the module has {}", name,
+               nearest ? fmt::format(" (did you mean {}?)", *nearest) : "", joined(names));
+}
+
+}  // namespace
+
+Result<const Signature*> find_kernel(const LoadModule& module, std::string_view name) {
+  const std::string wanted = without_spaces(name);
+  const bool with_parameters = wanted.ends_with(')');
+  Kernels found = kernels_where(module, with_parameters,
+                                [&](const std::string& full) { return full == wanted; });
+  if (found.empty()) {
+    found = kernels_where(module, with_parameters,
+                          [&](const std::string& full) { return full.ends_with("::" + wanted); });
+  }
+  if (found.empty()) return no_such_kernel(module, name);
+  if (found.size() == 1) return found.front();
+  std::vector<std::string> choices;
+  for (const Signature* kernel : found) choices.push_back('"' + overload_name(*kernel) + '"');
+  return error("{} kernels are called {}; name one of {}", found.size(), name, joined(choices));
+}
+
+std::string list_kernels(const LoadModule& module) {
+  std::string text;
+  for (const Signature& kernel : module.kernels) {
+    text += fmt::format("{}:{}: BTH0600I kernel {}\n", kernel.file, kernel.line,
+                        declaration_of(kernel));
+  }
+  return text;
+}
+
+}  // namespace booth
