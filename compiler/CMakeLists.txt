@@ -20,7 +20,7 @@ add_subdirectory(frontends)
 booth_part(booth_simt simt booth_passes)
 booth_part(booth_targets targets booth_simt ${LLD_ELF} ${LLD_COMMON} z zstd)
 
-add_subdirectory(library/opencl)
+add_subdirectory(library)
 add_executable(booth-cc driver/main.cpp driver/server.cpp)
 target_link_libraries(booth-cc booth_frontends booth_targets)
 add_dependencies(booth-cc booth_device_headers booth_opencl_library)

@@ -1,0 +1,137 @@
+#include "compiler/targets/library.h"
+
+#include <llvm/ADT/StringSet.h>
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Linker/Linker.h>
+#include <llvm/Support/MemoryBuffer.h>
+
+#include "compiler/module/compiler.h"
+#include "spool/base/files.h"
+
+namespace booth {
+namespace {
+
+/// The double function that does what `instruction` does; empty if x86 can do that in vectors.
+llvm::StringRef library_name(const llvm::Instruction& instruction) {
+  if (instruction.getOpcode() == llvm::Instruction::FRem) return "fmod";
+  const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
+  if (!call) return {};
+  namespace id = llvm::Intrinsic;
+  switch (call->getIntrinsicID()) {
+    case id::powi: return "pown";
+    case id::acos:
+    case id::asin:
+    case id::atan:
+    case id::atan2:
+    case id::cos:
+    case id::cosh:
+    case id::exp:
+    case id::exp10:
+    case id::exp2:
+    case id::ldexp:
+    case id::log:
+    case id::log10:
+    case id::log2:
+    case id::pow:
+    case id::sin:
+    case id::sinh:
+    case id::tan:
+    case id::tanh: return id::getBaseName(call->getIntrinsicID()).split('.').second;
+    default: return {};
+  }
+}
+
+/// Types narrower than float are computed in float.
+llvm::Value* call_on_scalars(llvm::IRBuilder<>& builder, llvm::StringRef name,
+                             llvm::SmallVector<llvm::Value*> arguments) {
+  llvm::Type* given = arguments.front()->getType();
+  llvm::Type* real = given->isDoubleTy() ? given : builder.getFloatTy();
+  llvm::SmallVector<llvm::Type*> types;
+  for (llvm::Value*& argument : arguments) {
+    argument = argument->getType() == given
+                   ? builder.CreateFPCast(argument, real)
+                   : builder.CreateSExtOrTrunc(argument, builder.getInt32Ty());
+    types.push_back(argument->getType());
+  }
+  const llvm::FunctionCallee function = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
+      (name + (real->isFloatTy() ? "f" : "")).str(), llvm::FunctionType::get(real, types, false));
+  return builder.CreateFPCast(builder.CreateCall(function, arguments), given);
+}
+
+llvm::Value* call_on_elements(llvm::Instruction& instruction, llvm::StringRef name) {
+  llvm::IRBuilder<> builder(&instruction);
+  auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  const llvm::SmallVector<llvm::Value*> operands(call ? call->args() : instruction.operands());
+  auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(instruction.getType());
+  if (!vector) return call_on_scalars(builder, name, operands);
+
+  llvm::Value* result = llvm::PoisonValue::get(vector);
+  for (uint64_t index = 0; index < vector->getNumElements(); ++index) {
+    llvm::SmallVector<llvm::Value*> elements = operands;
+    for (llvm::Value*& element : elements) {
+      if (element->getType()->isVectorTy()) element = builder.CreateExtractElement(element, index);
+    }
+    result = builder.CreateInsertElement(result, call_on_scalars(builder, name, elements), index);
+  }
+  return result;
+}
+
+void replace_operations_with_calls(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    for (llvm::Instruction& instruction :
+         llvm::make_early_inc_range(llvm::instructions(function))) {
+      const llvm::StringRef name = library_name(instruction);
+      if (name.empty()) continue;
+      instruction.replaceAllUsesWith(call_on_elements(instruction, name));
+      instruction.eraseFromParent();
+    }
+  }
+}
+
+bool may_need_library(const llvm::Function& function) {
+  return function.isDeclaration() && !function.use_empty() && !function.isIntrinsic() &&
+         !function.getName().starts_with("__booth_");
+}
+
+Result<std::unique_ptr<llvm::Module>> open_library(llvm::LLVMContext& context) {
+  const std::string path = library_folder(program_folder()) / "cpu-math.bc";
+  auto bytes =
+      llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
+  if (!bytes) return error("cannot read the math library {}: {}", path, bytes.getError().message());
+  auto library = llvm::getOwningLazyBitcodeModule(std::move(*bytes), context);
+  if (!library) {
+    return error("cannot read the math library {}: {}", path, toString(library.takeError()));
+  }
+  return std::move(*library);
+}
+
+void make_private(llvm::Module& module, const llvm::StringSet<>& linked_names) {
+  for (const auto& name : linked_names) {
+    llvm::Function* function = module.getFunction(name.getKey());
+    if (!function || function->isDeclaration()) continue;
+    function->setLinkage(llvm::GlobalValue::InternalLinkage);
+    function->addFnAttr(llvm::Attribute::AlwaysInline);
+    function->setName("booth.math." + name.getKey());
+  }
+}
+
+}  // namespace
+
+Status link_math_library(llvm::Module& module) {
+  replace_operations_with_calls(module);
+  if (llvm::none_of(module, may_need_library)) return {};
+
+  std::unique_ptr<llvm::Module> library = BOOTH_TRY(open_library(module.getContext()));
+  library->setTargetTriple(module.getTargetTriple());
+  library->setDataLayout(module.getDataLayout());
+  const bool failed = llvm::Linker::linkModules(module, std::move(library),
+                                                llvm::Linker::LinkOnlyNeeded, make_private);
+  if (failed) return error("cannot link the math library");
+  return {};
+}
+
+}  // namespace booth
