@@ -42,8 +42,8 @@ LogParts<T> log_parts(T x) {
 inline float log_tail(float f, float addend) {
   // (log(1 + f) - f) / f^2.
   return fma(f * f,
-             polynomial(f, {-0.4999999f, 0.3333395f, -0.2500179f, 0.19962066f, -0.16569823f,
-                            0.14917374f, -0.14311552f, 0.087411046f}),
+             polynomial(f, {-0.49999985f, 0.33334088f, -0.25002524f, 0.19956926f, -0.16548784f,
+                            0.14950901f, -0.14472641f, 0.08841963f}),
              addend);
 }
 

@@ -112,13 +112,28 @@ T flip_sign(T x, Bits<T> sign) {
   return from_bits<T>(bits(x) ^ sign);
 }
 
+/// Horner's rule on every `step`th coefficient, from `first` up to the one before `end`.
+template <int first, int end, int step, class T>
+T horner(T x, const T* coefficients) {
+  if constexpr (first + step >= end) {
+    return coefficients[first];
+  } else {
+    return fma(horner<first + step, end, step>(x, coefficients), x, coefficients[first]);
+  }
+}
+
 /// The constant term comes first.
 template <class T, int count>
 T polynomial(T x, const Real<T> (&coefficients)[count]) {
-  T sum = coefficients[count - 1];
-#pragma unroll
-  for (int power = count - 2; power >= 0; --power) sum = fma(sum, x, coefficients[power]);
-  return sum;
+  if constexpr (count < 10) {
+    return horner<0, count, 1>(x, coefficients);
+  } else {
+    // One long chain would wait on itself. The first two terms, which set the error, stay in one.
+    const T square = x * x;
+    const T rest = fma(horner<3, count, 2>(square, coefficients), x,
+                       horner<2, count, 2>(square, coefficients));
+    return fma(fma(rest, x, coefficients[1]), x, coefficients[0]);
+  }
 }
 
 /// The one of two polynomials that was fitted for T.
