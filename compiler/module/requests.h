@@ -50,15 +50,19 @@ struct Extent {
 /// The x86-64 levels v1, v3 and v4.
 enum class InstructionSet : uint8_t { baseline, avx2, avx512 };
 
-/// Asks for one kernel as machine code for the CPU device.
+/// Asks for one kernel as machine code for the CPU device. The code takes each buffer argument to
+/// be a buffer of its own.
 struct VariantRequest {
   LoadModule module;
   std::string symbol;
   Extent block;
   InstructionSet instruction_set = InstructionSet::baseline;
   std::string processor;  ///< The family to tune for, as LLVM names it; empty for none.
-  uint32_t lanes = 0;     ///< Threads in a gang. 0 lets the compiler choose; 1 is the reference.
-  BOOTH_FIELDS(module, symbol, block, instruction_set, processor, lanes)
+  /// Lanes in a vector: 4, 8 or 16 whatever the instruction set, or 1 for the reference path.
+  /// With 0 the compiler chooses.
+  uint32_t lanes = 0;
+  bool huge_grid = false;  ///< The launch has more than `usual_axis_threads` along some axis.
+  BOOTH_FIELDS(module, symbol, block, instruction_set, processor, lanes, huge_grid)
 };
 
 /// What a kernel may do to the buffer behind a parameter.

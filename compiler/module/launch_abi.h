@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+// How the CPU device calls a variant, and what a variant calls back.
+namespace booth {
+
+/// Changes with anything in this file.
+inline constexpr uint32_t launch_abi_version = 1;
+
+// CUDA's limits, so that what runs here also launches on a GPU.
+inline constexpr uint32_t most_block_threads = 1024;
+inline constexpr uint32_t most_blocks_x = 0x7fffffff;
+inline constexpr size_t most_shared_bytes = 227 << 10;
+inline constexpr size_t most_private_bytes = 512 << 10;
+
+/// Launches with no more threads than this along any axis get code whose ids cannot wrap.
+inline constexpr uint32_t usual_axis_threads = 1 << 30;
+
+/// A variant reads and rewrites, unchanged, up to this much on either side of its scratch memory.
+inline constexpr size_t scratch_margin_bytes = 1024;
+
+struct BlockContext {
+  const std::byte* arguments;
+  /// This core's: VariantInfo::scratch_bytes, then the dynamic shared memory. Aligned to 256.
+  std::byte* scratch;
+  uint32_t grid[3];
+  uint32_t axes;
+};
+
+enum class StopCause : uint32_t { abend, trap, division_by_zero };
+
+/// Stands for the thread where a variant cannot tell which it is.
+inline constexpr uint32_t unknown_thread = 0xffffffff;
+
+struct VariantInfo {
+  uint32_t abi_version;
+  uint32_t shared_bytes;  ///< The static shared memory, which is part of the scratch memory.
+  uint64_t scratch_bytes;
+  void (*run_block)(const BlockContext* context, uint32_t x, uint32_t y, uint32_t z);
+  /// Gives `__device__` variables their initial values.
+  void (*reset)();
+
+  // The device fills these in.
+  void (*print)(const char* tag, const char* format, const std::byte* arguments, uint32_t bytes,
+                uint32_t thread);
+  /// Does not return. `code` and `reason` are those of `__booth_abend`.
+  void (*stop)(StopCause cause, uint32_t code, const char* reason, const char* file, uint32_t line,
+               uint32_t thread);
+};
+
+/// The VariantInfo that each variant exports.
+inline constexpr const char* variant_symbol = "booth_variant";
+
+}  // namespace booth

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <llvm/IR/Instructions.h>
+
+#include <cstdint>
+#include <string>
+
+namespace booth {
+
+/// The operations of compiler/include/booth_dialect.h.
+enum class Operation : uint8_t {
+  none,
+  thread_id,
+  block_id,
+  block_size,
+  grid_size,
+  axes,
+  barrier,
+  warp_barrier,
+  warp_active,
+  warp_ballot,
+  warp_shuffle,
+  print,
+  abend,
+};
+
+Operation operation_of(const llvm::Instruction& instruction);
+
+constexpr bool is_warp_operation(Operation operation) {
+  return operation >= Operation::warp_barrier && operation <= Operation::warp_shuffle;
+}
+
+inline constexpr unsigned warp_size = 32;
+inline constexpr unsigned shared_address_space = 3;
+
+/// The address that a load, store or atomic touches; null for anything else.
+llvm::Value* accessed_pointer(const llvm::Instruction& instruction);
+
+/// A line of the user's source; line 0 if unknown.
+struct Place {
+  std::string file;
+  unsigned line = 0;
+  auto operator<=>(const Place&) const = default;
+};
+
+/// Where an instruction came from, looking past our own inlined headers.
+Place place_of(const llvm::Instruction& instruction);
+
+/// "file:line: text", or the text alone where the place is unknown.
+std::string at_place(const Place& place, const std::string& text);
+
+}  // namespace booth

@@ -1,0 +1,72 @@
+#include "compiler/passes/optimizer.h"
+
+#include <llvm/Analysis/BasicAliasAnalysis.h>
+#include <llvm/Analysis/ScopedNoAliasAA.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/Error.h>
+
+namespace booth {
+
+using namespace llvm;
+
+struct Optimizer::Managers {
+  explicit Managers(TargetMachine& machine) : builder(&machine) {
+    // Type-based analysis is left out because kernels pun types freely, as nvcc lets them, and
+    // the analysis of globals because it assumes that no other thread writes them.
+    functions.registerPass([] {
+      AAManager aliases;
+      aliases.registerFunctionAnalysis<BasicAA>();
+      aliases.registerFunctionAnalysis<ScopedNoAliasAA>();
+      return aliases;
+    });
+    builder.registerModuleAnalyses(modules);
+    builder.registerCGSCCAnalyses(components);
+    builder.registerFunctionAnalyses(functions);
+    builder.registerLoopAnalyses(loops);
+    builder.crossRegisterProxies(loops, functions, components, modules);
+  }
+
+  void run(Function& function, StringRef pipeline) {
+    FunctionPassManager passes;
+    cantFail(builder.parsePassPipeline(passes, pipeline));
+    passes.run(function, functions);
+    functions.clear();
+  }
+
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager components;
+  ModuleAnalysisManager modules;
+  PassBuilder builder;
+};
+
+Optimizer::Optimizer(TargetMachine& machine) : managers_(std::make_unique<Managers>(machine)) {}
+Optimizer::~Optimizer() = default;
+
+void Optimizer::promote(Function& function) {
+  managers_->run(function, "lower-expect,sroa<modify-cfg>,early-cse,simplifycfg");
+}
+
+void Optimizer::simplify(Function& function) {
+  managers_->run(function,
+                 "instcombine<no-verify-fixpoint>,simplifycfg,"
+                 "loop-mssa(loop-rotate,licm<allowspeculation>),loop(loop-unroll-full),"
+                 "sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
+                 "loop-mssa(licm<allowspeculation>),adce,simplifycfg");
+}
+
+void Optimizer::scalarize(Function& function) {
+  managers_->run(function, "scalarizer<load-store>,early-cse,adce");
+}
+
+void Optimizer::normalize(Function& function) {
+  managers_->run(function, "lower-switch,unreachableblockelim,fix-irreducible,loop-simplify,lcssa");
+}
+
+void Optimizer::tidy(Function& function) {
+  managers_->run(function,
+                 "sroa<preserve-cfg>,adce,early-cse,simplifycfg,loop-mssa(licm<allowspeculation>),"
+                 "early-cse,adce,sink");
+}
+
+}  // namespace booth

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+
+namespace llvm {
+class Function;
+class TargetMachine;
+}  // namespace llvm
+
+namespace booth {
+
+/// LLVM's own passes, in the few short sequences that kernels need. LLVM's stock pipelines take
+/// several times as long, and their vectorizers and index widening undo what we rely on.
+class Optimizer {
+ public:
+  explicit Optimizer(llvm::TargetMachine& machine);
+  ~Optimizer();
+
+  /// Promotes variables to registers and folds constants.
+  void promote(llvm::Function& function);
+  /// Simplifies one thread's code, unrolls short loops and hoists invariants.
+  void simplify(llvm::Function& function);
+  /// Splits short vectors such as float4 into their elements.
+  void scalarize(llvm::Function& function);
+  /// Leaves only two-way branches, and loops that are reducible, simplified and in LCSSA form.
+  void normalize(llvm::Function& function);
+  /// Removes the redundancy that cutting at barriers or widening leaves.
+  void tidy(llvm::Function& function);
+
+ private:
+  struct Managers;
+  std::unique_ptr<Managers> managers_;
+};
+
+}  // namespace booth

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+namespace llvm {
+class GlobalValue;
+}
+
+namespace booth {
+
+/// `root` and every function and variable that it refers to, however indirectly. Reads the bodies
+/// of a lazily loaded module as it goes.
+std::vector<llvm::GlobalValue*> reachable_from(llvm::GlobalValue& root);
+
+/// Deletes the rest of `root`'s module.
+void keep_only_reachable(llvm::GlobalValue& root);
+
+}  // namespace booth

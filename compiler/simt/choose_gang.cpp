@@ -1,0 +1,122 @@
+#include "compiler/simt/choose_gang.h"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include <cmath>
+
+#include "compiler/simt/gang_cost.h"
+#include "compiler/simt/services.h"
+#include "compiler/simt/split_at_barriers.h"
+#include "compiler/simt/thread_function.h"
+#include "compiler/simt/widen.h"
+
+namespace booth {
+
+using namespace llvm;
+
+namespace {
+
+// Whether a condition is made of comparisons of indices, which change their answer only at a few
+// places along a row.
+bool is_coherent(const Value* condition, const Shapes& shapes, unsigned depth = 8) {
+  if (shapes.of(condition).is_scalar()) return true;
+  const auto* instruction = dyn_cast<Instruction>(condition);
+  if (!instruction || depth == 0) return false;
+  if (isa<ICmpInst>(instruction)) {
+    return all_of(instruction->operand_values(),
+                  [&](const Value* v) { return shapes.of(v).has_base(); });
+  }
+  return isa<BinaryOperator, SelectInst, FreezeInst>(instruction) &&
+         all_of(instruction->operand_values(),
+                [&](const Value* v) { return is_coherent(v, shapes, depth - 1); });
+}
+
+BranchSet leading_guards(const ControlFlow& flow, const Shapes& shapes) {
+  BranchSet guards;
+  // Blocks that a gang leaves whole, and having done nothing that it could not do again.
+  SmallPtrSet<const BasicBlock*, 8> harmless;
+  for (const BasicBlock* block : flow.order()) {
+    const auto has_effect = [](const Instruction& instruction) {
+      return instruction.mayHaveSideEffects() && !is_conditional_stop(instruction);
+    };
+    if (!all_of(predecessors(block), [&](auto* before) { return harmless.contains(before); }) ||
+        any_of(*block, has_effect)) {
+      continue;
+    }
+    if (shapes.diverges(block)) {
+      const auto* branch = cast<BranchInst>(block->getTerminator());
+      if (!branch->hasMetadata(admission_mark) && !is_coherent(branch->getCondition(), shapes))
+        continue;
+      guards.insert(branch);
+    }
+    harmless.insert(block);
+  }
+  return guards;
+}
+
+// A thread that spins on a lock must let the holder, which may be its neighbour, go on.
+const Instruction* exchange_in_loop(const ControlFlow& flow) {
+  for (const Instruction& instruction : instructions(flow.function())) {
+    const auto* update = dyn_cast<AtomicRMWInst>(&instruction);
+    const bool exchanges = isa<AtomicCmpXchgInst>(instruction) ||
+                           (update && update->getOperation() == AtomicRMWInst::Xchg);
+    if (exchanges && !instruction.use_empty() && flow.loop_of(instruction.getParent())) {
+      return &instruction;
+    }
+  }
+  return nullptr;
+}
+
+SmallVector<Gang> candidates(const BlockLayout& layout, unsigned instructions) {
+  // Compile time grows with the vectors in a gang, and past this size so do instruction misses.
+  constexpr unsigned most_vector_instructions = 1200;
+  constexpr unsigned most_vectors = 8;
+  SmallVector<Gang> gangs;
+  for (unsigned vectors = 1; vectors <= most_vectors; vectors *= 2) {
+    if (vectors > 1 && vectors * instructions > most_vector_instructions) break;
+    for (unsigned rows = 1; rows <= vectors; rows *= 2) {
+      const Gang gang{layout.lanes, vectors / rows, rows};
+      if (layout.row_length % gang.width() == 0 && layout.threads.y % rows == 0 &&
+          gang.width() <= widest_gang && gang.threads() <= largest_gang) {
+        gangs.push_back(gang);
+      }
+    }
+  }
+  return gangs;
+}
+
+}  // namespace
+
+GangChoice choose_gang(const ControlFlow& flow, const BlockLayout& layout, const VectorUnit& unit,
+                       bool warps, bool must_widen) {
+  if (layout.lanes == 1) return {};
+  const Gang narrow = warps ? warp_gang(layout) : Gang{layout.lanes};
+  const Shapes narrow_shapes(flow, {narrow.width(), narrow.rows});
+  if (auto obstacle = obstacle_to_widening(flow, narrow_shapes)) return {.reason = *obstacle};
+  if (warps) return {.gang = narrow};
+  if (const Instruction* exchange = exchange_in_loop(flow)) {
+    return {.reason = at_place(place_of(*exchange), "a loop waits on an atomic exchange")};
+  }
+
+  GangChoice best{.reason = "gathers, calls and idle lanes would cost more than vectors gain"};
+  // The model is rough, so vectors get the benefit of the doubt, and larger gangs must earn their
+  // longer compilation.
+  constexpr double doubt = 1.15;
+  constexpr double least_gain = 1.04;
+  double lowest =
+      must_widen ? HUGE_VAL : doubt * cycles_per_thread(flow, Shapes(flow, {}), {}, unit);
+  for (const Gang gang : candidates(layout, flow.function().getInstructionCount())) {
+    ShapeScope scope{gang.width(), gang.rows};
+    if (gang != narrow) scope.assumed = leading_guards(flow, Shapes(flow, scope));
+    const Shapes shapes(flow, scope);
+    const double cycles = cycles_per_thread(flow, shapes, gang, unit);
+    if (cycles * least_gain < lowest && !obstacle_to_widening(flow, shapes)) {
+      lowest = cycles;
+      best = {gang, scope.assumed, narrow};
+    }
+  }
+  return best;
+}
+
+}  // namespace booth

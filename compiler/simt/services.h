@@ -1,0 +1,20 @@
+#pragma once
+
+#include <llvm/IR/Instructions.h>
+
+#include "compiler/simt/gang.h"
+
+namespace booth {
+
+/// The variant's VariantInfo (see launch_abi.h), declared if need be.
+llvm::GlobalVariable* variant_info(llvm::Module& module);
+
+/// Turns printing, abends, traps and division by zero into calls on the device that carry the
+/// source line and, in a thread function (one given a `layout`), the thread.
+void call_services(llvm::Function& function, const BlockLayout* layout);
+
+/// Whether this is a call that ends the launch if its first argument is true, and otherwise does
+/// nothing. Unlike a branch to such a call, it never makes a gang diverge.
+bool is_conditional_stop(const llvm::Instruction& instruction);
+
+}  // namespace booth

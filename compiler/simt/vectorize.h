@@ -1,0 +1,25 @@
+#pragma once
+
+#include "compiler/module/requests.h"
+#include "compiler/simt/gang_builder.h"
+
+namespace booth {
+
+class Optimizer;
+
+struct VectorizedKernel {
+  llvm::Function* run_block = nullptr;  ///< As VariantInfo describes it.
+  uint64_t shared_bytes = 0;
+  uint64_t scratch_bytes = 0;
+  std::vector<BufferUse> uses;
+  std::string listing;  ///< How each region runs, and which lines are slow.
+};
+
+/// Turns a kernel, which is one thread's code, into a function that runs a whole block on one core
+/// with its threads in vector lanes. Functions that cannot be inlined stay scalar, and are
+/// refused if they use ids, barriers or shared memory.
+Result<VectorizedKernel> vectorize(llvm::Function& kernel, const Signature& signature,
+                                   const VariantRequest& request, WideningContext& context,
+                                   Optimizer& optimizer);
+
+}  // namespace booth
