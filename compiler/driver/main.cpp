@@ -4,6 +4,7 @@
 #include "compiler/driver/server.h"
 #include "compiler/frontends/compile_unit.h"
 #include "compiler/frontends/link_units.h"
+#include "compiler/targets/cpu_variant.h"
 
 namespace booth {
 namespace {
@@ -18,8 +19,8 @@ Answer answer_to(const LinkRequest& request) {
   return {encode(reply), reply.module.has_value()};
 }
 
-Answer answer_to(const VariantRequest& /*request*/) {
-  const VariantReply reply{.listing = "the CPU target is not built\n"};
+Answer answer_to(const VariantRequest& request) {
+  const VariantReply reply = build_cpu_variant(request);
   return {encode(reply), !reply.shared_object.empty()};
 }
 

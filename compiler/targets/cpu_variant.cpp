@@ -1,0 +1,150 @@
+#include "compiler/targets/cpu_variant.h"
+
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+
+#include "compiler/module/launch_abi.h"
+#include "compiler/passes/optimizer.h"
+#include "compiler/passes/reachable.h"
+#include "compiler/simt/services.h"
+#include "compiler/simt/vectorize.h"
+#include "compiler/targets/host_calls.h"
+#include "compiler/targets/library.h"
+#include "compiler/targets/shared_object.h"
+#include "compiler/targets/wide_masks.h"
+#include "compiler/targets/x86_machine.h"
+
+namespace booth {
+
+using namespace llvm;
+
+namespace {
+
+Result<std::unique_ptr<Module>> read_kernel(const VariantRequest& request, LLVMContext& context) {
+  Expected<std::unique_ptr<Module>> module =
+      getLazyBitcodeModule(MemoryBufferRef(request.module.bitcode, "load module"), context);
+  if (!module)
+    return error("BTH0706E the load module is damaged: {}", toString(module.takeError()));
+  keep_only_reachable(*(*module)->getFunction(request.symbol));
+  cantFail((*module)->materializeAll());
+  return std::move(*module);
+}
+
+const Instruction* first_use(const Value& value) {
+  for (const User* user : value.users()) {
+    const auto* use = isa<Instruction>(user) ? cast<Instruction>(user) : first_use(*user);
+    if (use) return use;
+  }
+  return nullptr;
+}
+
+Status refuse_undefined(const Module& module) {
+  for (const GlobalObject& symbol : module.global_objects()) {
+    const Instruction* use = symbol.isDeclaration() ? first_use(symbol) : nullptr;
+    const auto* function = dyn_cast<Function>(&symbol);
+    if (!use || symbol.getAddressSpace() == shared_address_space) continue;
+    if (function && (function->isIntrinsic() || is_host_function(*function) ||
+                     operation_of(*use) != Operation::none)) {
+      continue;
+    }
+    return Error{at_place(place_of(*use),
+                          fmt::format("BTH0707E {} is not defined; link the unit that defines it",
+                                      demangle(symbol.getName())))};
+  }
+  return {};
+}
+
+// Variables start afresh at each launch, so that a result never depends on what ran before.
+Function* make_reset(Module& module) {
+  IRBuilder<> builder(module.getContext());
+  Function* reset = Function::Create(FunctionType::get(builder.getVoidTy(), false),
+                                     Function::InternalLinkage, "booth.reset", module);
+  builder.SetInsertPoint(BasicBlock::Create(module.getContext(), "", reset));
+  for (GlobalVariable* variable :
+       SmallVector<GlobalVariable*>(make_pointer_range(module.globals()))) {
+    if (variable->isConstant() || variable->isDeclaration()) continue;
+    Constant* initial = variable->getInitializer();
+    const uint64_t bytes = module.getDataLayout().getTypeAllocSize(variable->getValueType());
+    if (initial->isNullValue() || isa<UndefValue>(initial)) {
+      builder.CreateMemSet(variable, builder.getInt8(0), bytes, Align(1));
+    } else {
+      auto* copy = new GlobalVariable(module, initial->getType(), true, GlobalValue::PrivateLinkage,
+                                      initial);
+      builder.CreateMemCpy(variable, Align(1), copy, Align(1), bytes);
+    }
+  }
+  builder.CreateRetVoid();
+  return reset;
+}
+
+void export_variant(Module& module, const VectorizedKernel& kernel) {
+  keep_only_reachable(*kernel.run_block);
+  Function* reset = make_reset(module);
+  for (GlobalObject& symbol : module.global_objects()) {
+    if (symbol.isDeclaration()) continue;
+    symbol.setLinkage(GlobalValue::InternalLinkage);
+    symbol.setComdat(nullptr);
+  }
+  IRBuilder<> builder(module.getContext());
+  Constant* unset = ConstantPointerNull::get(builder.getPtrTy());
+  GlobalVariable* info = variant_info(module);
+  info->setInitializer(ConstantStruct::get(
+      cast<StructType>(info->getValueType()), builder.getInt32(launch_abi_version),
+      builder.getInt32(kernel.shared_bytes), builder.getInt64(kernel.scratch_bytes),
+      kernel.run_block, reset, unset, unset));
+}
+
+void verify(const Module& module) {
+  std::string problems;
+  raw_string_ostream stream(problems);
+  if (verifyModule(module, &stream)) bug(problems);
+}
+
+Result<VariantReply> build(const VariantRequest& request) {
+  const auto signature = find_if(request.module.kernels, [&](const Signature& kernel) {
+    return kernel.symbol == request.symbol;
+  });
+  BOOTH_ASSERT(signature != request.module.kernels.end());
+  LLVMContext context;
+  const std::unique_ptr<Module> module = BOOTH_TRY(read_kernel(request, context));
+  BOOTH_TRY(link_math_library(*module));
+  BOOTH_TRY(refuse_undefined(*module));
+
+  const InstructionSet set = request.instruction_set;
+  const std::unique_ptr<TargetMachine> machine = x86_machine(set);
+  retarget_to_x86(*module, *machine, request.processor);
+  Optimizer optimizer(*machine);
+  WideningContext widening{
+      .unit = vector_unit(set, request.lanes),
+      .vector_call = [set](IRBuilder<>& builder, const CallInst& call, ArrayRef<Value*> arguments) {
+        return vector_host_call(builder, call, arguments, set);
+      }};
+  const VectorizedKernel kernel = BOOTH_TRY(
+      vectorize(*module->getFunction(request.symbol), *signature, request, widening, optimizer));
+
+  StripDebugInfo(*module);
+  export_variant(*module, kernel);
+  bind_host_calls(*module, set);
+  verify(*module);
+  optimizer.tidy(*kernel.run_block);
+  if (set != InstructionSet::avx512) widen_masks(*kernel.run_block);
+  if (getenv("BOOTH_DUMP")) {
+    std::error_code ec;
+    raw_fd_ostream out(getenv("BOOTH_DUMP"), ec);
+    out << *module;
+  }
+  return VariantReply{BOOTH_TRY(build_shared_object(*module, *machine)), kernel.listing,
+                      kernel.uses};
+}
+
+}  // namespace
+
+VariantReply build_cpu_variant(const VariantRequest& request) {
+  Result<VariantReply> reply = build(request);
+  return reply ? *std::move(reply) : VariantReply{.listing = reply.error().message + "\n"};
+}
+
+}  // namespace booth

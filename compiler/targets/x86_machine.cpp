@@ -1,0 +1,86 @@
+#include "compiler/targets/x86_machine.h"
+
+#include <llvm-c/Target.h>
+#include <llvm/IR/AttributeMask.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+#include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/MC/TargetRegistry.h>
+
+namespace booth {
+
+using namespace llvm;
+
+namespace {
+
+void retarget_instruction(Instruction& instruction) {
+  if (auto* call = dyn_cast<CallBase>(&instruction)) {
+    call->setCallingConv(CallingConv::C);
+    // It means only that no other name is used within one thread, but LLVM would take it to hold
+    // across barriers too.
+    for (unsigned index = 0; index < call->arg_size(); ++index) {
+      call->removeParamAttr(index, Attribute::NoAlias);
+    }
+    call->removeFnAttr(Attribute::NoInline);
+  }
+  if (const std::optional<SyncScope::ID> scope = getAtomicSyncScopeID(&instruction)) {
+    const StringRef name = instruction.getContext().getSyncScopeName(*scope).value_or("");
+    const bool one_core =
+        isa<FenceInst>(instruction) && (name == "block" || name == "singlethread");
+    setAtomicSyncScopeID(&instruction, one_core ? SyncScope::SingleThread : SyncScope::System);
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<TargetMachine> x86_machine(InstructionSet set) {
+  LLVMInitializeX86TargetInfo();
+  LLVMInitializeX86Target();
+  LLVMInitializeX86TargetMC();
+  LLVMInitializeX86AsmPrinter();
+  const Triple triple("x86_64-unknown-linux-gnu");
+  std::string problem;
+  const Target* target = TargetRegistry::lookupTarget(triple, problem);
+  if (!target) bug(problem);
+  constexpr std::array levels = {"x86-64", "x86-64-v3", "x86-64-v4"};
+  TargetOptions options;
+  options.AllowFPOpFusion = FPOpFusion::Strict;
+  // The widener emits a gather only where it has nothing better.
+  return std::unique_ptr<TargetMachine>(
+      target->createTargetMachine(triple, levels[static_cast<size_t>(set)], "+fast-gather", options,
+                                  Reloc::PIC_, CodeModel::Small, CodeGenOptLevel::Default));
+}
+
+void retarget_to_x86(Module& module, const TargetMachine& machine, const std::string& processor) {
+  module.setTargetTriple(machine.getTargetTriple());
+  module.setDataLayout(machine.createDataLayout());
+  const bool tunable = machine.getMCSubtargetInfo()->isCPUStringValid(processor);
+  for (Function& function : module) {
+    if (function.isIntrinsic()) continue;
+    function.setCallingConv(CallingConv::C);
+    for (Argument& argument : function.args()) argument.removeAttr(Attribute::NoAlias);
+    if (function.isDeclaration()) continue;
+    AttributeMask theirs;
+    for (const Attribute& attribute : function.getAttributes().getFnAttrs()) {
+      if (attribute.isStringAttribute()) theirs.addAttribute(attribute);
+    }
+    function.removeFnAttrs(theirs.addAttribute(Attribute::OptimizeNone));
+    function.addFnAttr("no-builtins");
+    function.addFnAttr("probe-stack", "inline-asm");
+    function.addFnAttr("prefer-vector-width", "512");
+    if (tunable) function.addFnAttr("tune-cpu", processor);
+    for_each(instructions(function), retarget_instruction);
+  }
+}
+
+VectorUnit vector_unit(InstructionSet set, unsigned lanes) {
+  const unsigned bytes = lanes > 1 ? 4 * lanes : 16U << static_cast<unsigned>(set);
+  return {.bytes = bytes,
+          .registers = bytes >= 64 ? 32U : 16U,
+          .fuses = set != InstructionSet::baseline,
+          .gathers = bytes >= 32,
+          .masks_freely = bytes >= 64};
+}
+
+}  // namespace booth
