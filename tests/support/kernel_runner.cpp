@@ -1,0 +1,74 @@
+#include "tests/support/kernel_runner.h"
+
+#include "tests/support/scratch_folder.h"
+
+namespace booth {
+
+Compiler& test_compiler() {
+  static const ScratchFolder cache;
+  static const std::unique_ptr<Compiler> compiler =
+      *Compiler::open(Path(BOOTH_PROGRAM_DIR) / "booth-cc", cache.path());
+  return *compiler;
+}
+
+LoadModule compile_source(const std::string& source, Language language) {
+  const char* path = language == Language::opencl ? "/kernel.cl" : "/kernel.cu";
+  const ModuleReply reply =
+      *test_compiler().compile({.language = language, .path = path, .inline_source = source});
+  if (!reply.module) bug(reply.listing);
+  return *reply.module;
+}
+
+KernelOutcome run_kernel(const LoadModule& module, const KernelLaunch& launch,
+                         const std::vector<KernelArgument>& arguments) {
+  const Signature& signature = **find_kernel(module, launch.kernel);
+  BOOTH_ASSERT(arguments.size() == signature.parameters.size());
+  const std::unique_ptr<Device> device = *open_cpu_device(test_compiler(), launch.options);
+  const LoadedKernel loaded = *device->load(module, signature, launch.block);
+  if (!loaded.handle) return {{}, loaded.listing, true};
+
+  std::vector<std::byte> block(signature.argument_bytes);
+  std::vector<std::pair<DeviceBuffer, std::span<std::byte>>> buffers;
+  for (size_t index = 0; index < arguments.size(); ++index) {
+    const Parameter& parameter = signature.parameters[index];
+    const KernelArgument& argument = arguments[index];
+    const void* bytes = argument.value.data();
+    if (argument.value.empty()) {
+      buffers.emplace_back(*device->allocate(parameter.name, argument.buffer.size()),
+                           argument.buffer);
+      BOOTH_ASSERT(device->upload(buffers.back().first, argument.buffer));
+      bytes = &buffers.back().first.address;
+    }
+    BOOTH_ASSERT(parameter.bytes == (argument.value.empty() ? 8 : argument.value.size()));
+    std::memcpy(block.data() + parameter.offset, bytes, parameter.bytes);
+  }
+  const bool deep = launch.grid.z * launch.block.z > 1;
+  Launch request{.grid = launch.grid,
+                 .axes = deep                                 ? 3U
+                         : launch.grid.y * launch.block.y > 1 ? 2U
+                                                              : 1U,
+                 .shared_bytes = launch.shared_bytes,
+                 .arguments = block};
+  request.deadline =
+      std::chrono::steady_clock::now() + launch.time_limit.value_or(std::chrono::minutes(1));
+  KernelOutcome outcome{*device->launch(*loaded.handle, request), loaded.listing};
+  for (const auto& [buffer, host] : buffers) BOOTH_ASSERT(device->download(buffer, host));
+  return outcome;
+}
+
+std::vector<CpuOptions> every_cpu_path() {
+  const InstructionSet best = host_instruction_set();
+  std::vector<CpuOptions> paths = {{best, 1}, {best, 8}, {best, 16}};
+  for (auto set : {InstructionSet::baseline, InstructionSet::avx2, InstructionSet::avx512}) {
+    if (set <= best) paths.push_back({set});
+  }
+  return paths;
+}
+
+std::string describe(const CpuOptions& options) {
+  constexpr std::array names = {"baseline", "AVX2", "AVX-512"};
+  const auto set = static_cast<size_t>(options.instruction_set.value_or(host_instruction_set()));
+  return fmt::format("{}, lanes {}", names[set], options.lanes);
+}
+
+}  // namespace booth
