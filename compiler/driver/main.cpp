@@ -32,11 +32,13 @@ Answer answer(const Request& request) {
 }  // namespace booth
 
 int main(int count, char** words) {
-  if (count != 2 || std::string_view(words[1]) != "--serve") {
+  const std::string_view task = count == 2 ? words[1] : "";
+  if (task != "--serve" && task != "--precompile") {
     fmt::print(stderr, "booth-cc is booth's compiler. booth starts it when a deck needs it.\n");
     return 2;
   }
-  const booth::Status served = booth::serve(booth::answer);
-  if (!served) fmt::print(stderr, "{}\n", served.error().message);
-  return served ? 0 : 1;
+  const booth::Status done =
+      task == "--serve" ? booth::serve(booth::answer) : booth::precompile_headers();
+  if (!done) fmt::print(stderr, "{}\n", done.error().message);
+  return done ? 0 : 1;
 }

@@ -1,18 +1,25 @@
-# The front ends, and what they need at run time under lib/booth: device headers, precompiled and not.
+# The front ends, and the device headers that they read from lib/booth/include.
 
-# Names that programs include for what booth_cuda.h already has.
-set(empty_headers
-    builtin_types.h cuda.h cuda_device_runtime_api.h cuda_profiler_api.h cuda_runtime.h
-    cuda_runtime_api.h device_atomic_functions.h device_functions.h device_launch_parameters.h
-    driver_types.h host_defines.h math_functions.h sm_20_atomic_functions.h vector_functions.h
-    vector_types.h)
-foreach(name ${empty_headers})
-  file(CONFIGURE OUTPUT ${BOOTH_LIBRARY_DIR}/include/${name}
-       CONTENT "// Every CUDA source starts with booth_cuda.h, which has all of this.\n")
-endforeach()
-foreach(name device_functions.h hip_runtime_api.h hip_vector_types.h math_functions.h)
-  file(CONFIGURE OUTPUT ${BOOTH_LIBRARY_DIR}/include/hip/${name} CONTENT "#include \"hip_runtime.h\"\n")
-endforeach()
+# booth_header_names(HEADER NAME...): other names by which programs include one of our headers.
+function(booth_header_names header)
+  foreach(name ${ARGN})
+    file(CONFIGURE OUTPUT ${BOOTH_LIBRARY_DIR}/include/${name} CONTENT "#include <${header}>\n")
+  endforeach()
+endfunction()
+booth_header_names(
+  booth_cuda.h builtin_types.h cuda.h cuda_device_runtime_api.h cuda_profiler_api.h cuda_runtime.h
+  cuda_runtime_api.h device_atomic_functions.h device_functions.h device_launch_parameters.h
+  driver_types.h host_defines.h math_functions.h sm_20_atomic_functions.h vector_functions.h
+  vector_types.h)
+booth_header_names(hip/hip_runtime.h hip/device_functions.h hip/hip_runtime_api.h
+                   hip/hip_vector_types.h hip/math_functions.h)
+booth_header_names(cooperative_groups.h cooperative_groups/reduce.h cooperative_groups/scan.h
+                   hip/hip_cooperative_groups.h)
+booth_header_names(
+  cuda/host_libraries.h cublas.h cublasLt.h cublas_v2.h cufft.h curand.h cusolverDn.h cusparse.h
+  nvToolsExt.h nvtx3/nvToolsExt.h nvtx3/nvToolsExtCudaRt.h omp.h)
+booth_header_names(cuda_fp16.h hip/hip_fp16.h)
+booth_header_names(cuda_bf16.h hip/hip_bf16.h)
 
 foreach(header ${BOOTH_DEVICE_HEADERS})
   file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR}/compiler ${header})
@@ -20,6 +27,7 @@ foreach(header ${BOOTH_DEVICE_HEADERS})
                      COMMAND ${CMAKE_COMMAND} -E copy ${header} ${BOOTH_LIBRARY_DIR}/${name})
   list(APPEND copied_headers ${BOOTH_LIBRARY_DIR}/${name})
 endforeach()
+add_custom_target(booth_device_headers DEPENDS ${copied_headers})
 
 # Kernels include the system's C and C++ headers, from where Clang would find them.
 execute_process(COMMAND ${BOOTH_CLANG} -print-resource-dir OUTPUT_VARIABLE resources
@@ -28,35 +36,11 @@ execute_process(COMMAND ${CMAKE_COMMAND} -E env --unset=CPATH --unset=CPLUS_INCL
                         ${BOOTH_CLANG} -x c++ -E -v /dev/null
                 OUTPUT_QUIET ERROR_VARIABLE search COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX REPLACE ".*<\\.\\.\\.> search starts here:\n (.*)\nEnd of search list.*" "\\1" search "${search}")
-string(REPLACE "\n " ";" system_folders "${search}")
-
-# -O2 is for the IR that it makes Clang emit; no pass is run.
-set(shared_arguments
-    -triple nvptx64-nvidia-cuda -target-cpu sm_75 -target-feature +ptx80 -O2 -ffp-contract=on
-    -debug-info-kind=line-tables-only -dwarf-version=4 -fdebug-compilation-dir=/ -fgnuc-version=4.2.1
-    -discard-value-names -disable-free -fno-builtin-printf -ferror-limit 20 -nostdsysteminc -nobuiltininc)
-set(cuda_arguments
-    -x cuda -fcuda-is-device -aux-triple x86_64-pc-linux-gnu -fcuda-allow-variadic-functions
-    -fcxx-exceptions -fexceptions -fno-threadsafe-statics -internal-isystem ${resources}/include/cuda_wrappers)
-foreach(folder ${system_folders})
+string(REPLACE "\n " ";" searched "${search}")
+foreach(folder ${searched})
   cmake_path(NORMAL_PATH folder)
-  list(APPEND cuda_arguments -internal-isystem ${folder})
+  list(APPEND system_folders ${folder})
 endforeach()
-set(opencl_arguments -x cl -fdeclare-opencl-builtins -internal-isystem ${resources}/include)
-
-# With its sources embedded, a precompiled header survives moving the build folder.
-foreach(standard 17 20)
-  set(precompiled ${BOOTH_LIBRARY_DIR}/cuda${standard}.pch)
-  add_custom_command(
-    OUTPUT ${precompiled}
-    COMMAND ${BOOTH_CLANG} -cc1 ${shared_arguments} ${cuda_arguments} -std=gnu++${standard}
-            -fmodules-embed-all-files -emit-pch -o ${precompiled}
-            -include ${BOOTH_LIBRARY_DIR}/include/booth_cuda.h ${BOOTH_LIBRARY_DIR}/include/cuda.h
-    DEPENDS ${copied_headers} ${BOOTH_CLANG}
-    COMMENT "Precompiling the CUDA headers for C++${standard}")
-  list(APPEND precompiled_headers ${precompiled})
-endforeach()
-add_custom_target(booth_device_headers DEPENDS ${precompiled_headers})
 
 set(math_header ${PROJECT_SOURCE_DIR}/compiler/include/booth_math.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${math_header})
@@ -66,7 +50,7 @@ string(REGEX MATCHALL "[A-Za-z0-9_]+\\(" math_functions "${declarations}")
 string(REPLACE "(" "" math_functions "${math_functions}")
 list(SORT math_functions)
 
-foreach(name shared_arguments cuda_arguments opencl_arguments math_functions)
+foreach(name system_folders math_functions)
   list(JOIN ${name} "\", \"" joined)
   set(${name}_text "\"${joined}\"")
 endforeach()

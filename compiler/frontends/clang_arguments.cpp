@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cctype>
-#include <span>
+#include <iterator>
+#include <sstream>
 
 #include "compiler/frontends/build_settings.h"
 #include "compiler/module/compiler.h"
@@ -64,19 +65,18 @@ constexpr Option known_options[] = {
 };
 
 // Kernels written for other compilers would set these off without being wrong.
-constexpr std::string_view warning_arguments[] = {"-Wno-cuda-compat",
-                                                  "-Wno-register",
-                                                  "-Wno-writable-strings",
-                                                  "-Wno-pragma-once-outside-header",
-                                                  "-Wno-ignored-pragmas",
-                                                  "-Wno-invalid-source-encoding",
-                                                  "-Wno-error=c++11-narrowing",
-                                                  "-Wno-error=incompatible-pointer-types",
-                                                  "-Wno-c++20-extensions",
-                                                  "-Wno-deprecated-declarations",
-                                                  "-Wno-undefined-internal",
-                                                  "-Wno-undefined-inline",
-                                                  "-Werror=unknown-warning-option"};
+constexpr std::string_view warning_arguments =
+    "-Wno-cuda-compat -Wno-register -Wno-writable-strings -Wno-pragma-once-outside-header "
+    "-Wno-ignored-pragmas -Wno-invalid-source-encoding -Wno-c++20-extensions "
+    "-Wno-reserved-user-defined-literal -Wno-shift-op-parentheses -Wno-dangling-else "
+    "-Wno-deprecated-declarations -Wno-undefined-internal -Wno-undefined-inline "
+    "-Wno-error=c++11-narrowing -Wno-error=incompatible-pointer-types "
+    "-Werror=unknown-warning-option";
+
+// nvcc gives these to every source, and they take 150 ms to parse. A source that includes nothing
+// does without them, which leaves it names such as `select` and `gamma`.
+constexpr std::string_view implied_headers =
+    "-include math.h -include stdlib.h -include string.h -include time.h -include new";
 
 constexpr std::string_view opencl_extensions =
     "-cl-ext=-all,+cl_khr_fp64,+__opencl_c_fp64,+cl_khr_fp16,+__opencl_c_int64,"
@@ -89,9 +89,14 @@ constexpr std::string_view opencl_extensions =
     "+__opencl_c_atomic_scope_all_devices,+__opencl_c_work_group_collective_functions,"
     "+cl_khr_subgroups,+__opencl_c_subgroups,+cl_khr_subgroup_shuffle,"
     "+cl_khr_subgroup_shuffle_relative,+cl_clang_storage_class_specifiers,"
-    "+__cl_clang_variadic_functions";
+    "+__cl_clang_variadic_functions,+__cl_clang_non_portable_kernel_param_types";
 
-void append(Words& words, std::span<const std::string_view> more) {
+Words split(std::string_view text) {
+  std::istringstream stream{std::string(text)};
+  return {std::istream_iterator<std::string>(stream), {}};
+}
+
+void append(Words& words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());
 }
 
@@ -154,41 +159,84 @@ void add_options(Words& words, const CompileRequest& request, Listing& listing) 
   }
 }
 
-void add_cuda_arguments(Words& words, const CompileRequest& request, const Path& library) {
-  const bool is_20 = std::ranges::any_of(
-      request.options, [](const std::string& word) { return is_spelling_of(word, "-std=c++20"); });
-  const std::string standard = is_20 ? "20" : "17";
-  append(words, cuda_arguments);
-  // The build makes the precompiled headers from the same arguments, so there is nothing to check.
-  words.insert(words.end(), {"-std=gnu++" + standard, "-fno-validate-pch", "-include-pch",
-                             library / ("cuda" + standard + ".pch")});
-  if (request.language == Language::hip) {
-    words.insert(words.end(), {"-D__HIPCC__", "-D__HIP_DEVICE_COMPILE__", "-include",
-                               library / "include/hip/hip_runtime.h"});
-  }
+Path precompiled_header(std::string_view standard, bool with_system_headers) {
+  return library_folder(program_folder()) /
+         fmt::format("cuda{}{}.pch", standard, with_system_headers ? "-system" : "");
 }
 
-void add_opencl_arguments(Words& words, const Path& library) {
-  append(words, opencl_arguments);
-  words.insert(words.end(), {"-cl-std=CL3.0", std::string(opencl_extensions), "-include",
-                             library / "include/booth_opencl.h"});
+Path our_header(std::string_view name) {
+  return library_folder(program_folder()) / "include" / name;
+}
+
+Words shared_arguments() {
+  // -O2 is for the IR that it makes Clang emit; no pass is run.
+  Words words = split(
+      "-triple nvptx64-nvidia-cuda -target-cpu sm_75 -target-feature +ptx80 -O2 -ffp-contract=on "
+      "-debug-info-kind=line-tables-only -dwarf-version=4 -fdebug-compilation-dir=/ "
+      "-fgnuc-version=4.2.1 -discard-value-names -disable-free -fno-builtin-printf "
+      "-ferror-limit 20 -nostdsysteminc -nobuiltininc");
+  append(words, split(warning_arguments));
+  // Ours come first, so that naming a vendor kit's folder under `include` changes nothing.
+  append(words, {"-I", our_header("")});
+  return words;
+}
+
+Words cuda_arguments(std::string_view standard) {
+  Words words = shared_arguments();
+  append(words, split("-x cuda -fcuda-is-device -aux-triple x86_64-pc-linux-gnu "
+                      "-fcuda-allow-variadic-functions -fcxx-exceptions -fexceptions "
+                      "-fno-threadsafe-statics -complex-range=improved"));
+  append(words, {fmt::format("-std=gnu++{}", standard), "-internal-isystem",
+                 Path(resource_folder) / "include/cuda_wrappers"});
+  for (const std::string_view folder : system_folders) {
+    append(words, {"-internal-isystem", std::string(folder)});
+  }
+  return words;
+}
+
+Words language_arguments(const CompileRequest& request, std::string_view source) {
+  if (request.language == Language::opencl) {
+    Words words = shared_arguments();
+    append(words, {"-x", "cl", "-cl-std=CL3.0", "-fdeclare-opencl-builtins",
+                   std::string(opencl_extensions), "-internal-isystem",
+                   Path(resource_folder) / "include", "-include", our_header("booth_opencl.h")});
+    return words;
+  }
+  const bool is_20 = std::ranges::any_of(
+      request.options, [](const std::string& word) { return is_spelling_of(word, "-std=c++20"); });
+  const std::string_view standard = is_20 ? "20" : "17";
+  Words words = cuda_arguments(standard);
+  const bool includes = source.find("#include") != std::string_view::npos;
+  // This very program made the header, from the same arguments, so there is nothing to check.
+  append(words, {"-fno-validate-pch", "-include-pch", precompiled_header(standard, includes)});
+  if (request.language == Language::hip) {
+    append(words, {"-D__HIPCC__", "-D__HIP_DEVICE_COMPILE__", "-include",
+                   our_header("hip/hip_runtime.h")});
+  }
+  return words;
 }
 
 }  // namespace
 
-Words clang_arguments(const CompileRequest& request, Listing& listing) {
-  const Path library = library_folder(program_folder());
-  Words words;
-  append(words, shared_arguments);
-  append(words, warning_arguments);
-  if (request.language == Language::opencl) {
-    add_opencl_arguments(words, library);
-  } else {
-    add_cuda_arguments(words, request, library);
+std::vector<Words> precompiling_arguments() {
+  std::vector<Words> commands;
+  for (const std::string_view standard : {"17", "20"}) {
+    for (const bool with_system_headers : {false, true}) {
+      Words& words = commands.emplace_back(cuda_arguments(standard));
+      append(words, {"-fpch-instantiate-templates", "-o",
+                     precompiled_header(standard, with_system_headers), "-include",
+                     our_header("booth_cuda.h")});
+      if (with_system_headers) append(words, split(implied_headers));
+      words.push_back(our_header("cuda.h"));
+    }
   }
-  // Ours come first, so that naming a vendor kit's folder under `include` changes nothing.
-  words.insert(words.end(), {"-include", library / "include/assert.h", "-I", library / "include"});
-  for (const std::string& folder : request.includes) words.insert(words.end(), {"-I", folder});
+  return commands;
+}
+
+Words clang_arguments(const CompileRequest& request, std::string_view source, Listing& listing) {
+  Words words = language_arguments(request, source);
+  append(words, {"-include", our_header("assert.h")});
+  for (const std::string& folder : request.includes) append(words, {"-I", folder});
   for (const std::string& define : request.defines) add_macro(words, "-D", define, listing);
   add_options(words, request, listing);
   words.push_back(request.path);

@@ -9,6 +9,10 @@ namespace booth {
 
 /// The command line of Clang's front end for `request`. What a step's `define`, `include` and
 /// `options` may not say is an error in `listing`.
-std::vector<std::string> clang_arguments(const CompileRequest& request, Listing& listing);
+std::vector<std::string> clang_arguments(const CompileRequest& request, std::string_view source,
+                                         Listing& listing);
+
+/// The command line that makes each of CUDA's precompiled headers.
+std::vector<std::vector<std::string>> precompiling_arguments();
 
 }  // namespace booth

@@ -23,8 +23,8 @@ Result<std::string> main_text(const CompileRequest& request, SourceFiles& files)
 
 std::optional<LoadModule> translate(const CompileRequest& request, SourceFiles& files,
                                     Listing& listing) {
-  const std::vector<std::string> arguments = clang_arguments(request, listing);
   Result<std::string> text = main_text(request, files);
+  const std::vector<std::string> arguments = clang_arguments(request, text ? *text : "", listing);
   if (!text) listing.error({}, MessageNumber::unreadable_source, text.error().message);
   if (listing.failed()) return std::nullopt;
   files.substitute(request.path, *std::move(text) + std::string(source_ending(request)));
@@ -36,10 +36,18 @@ std::optional<LoadModule> translate(const CompileRequest& request, SourceFiles& 
   if (request.language == Language::opencl) lower_opencl(*unit.module, unit.kernels, listing);
   lower_to_dialect(*unit.module, listing);
   if (listing.failed()) return std::nullopt;
-  return pack_module(*unit.module, std::move(unit.kernels));
+  return pack_module(*unit.module, std::move(unit.kernels), unit.templates);
 }
 
 }  // namespace
+
+Status precompile_headers() {
+  Listing listing;
+  for (const auto& arguments : precompiling_arguments()) precompile(arguments, listing);
+  const ModuleReply outcome = listing.reply();
+  if (!outcome.listing.empty()) return Error{outcome.listing};
+  return {};
+}
 
 CompiledUnit compile_unit(const CompileRequest& request) {
   Listing listing;

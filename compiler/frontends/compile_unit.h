@@ -14,4 +14,7 @@ struct CompiledUnit {
 /// Meant for a process that ends soon afterwards: Clang's memory is not given back.
 CompiledUnit compile_unit(const CompileRequest& request);
 
+/// Writes the precompiled headers that `compile_unit` needs into lib/booth: a step of the build.
+Status precompile_headers();
+
 }  // namespace booth

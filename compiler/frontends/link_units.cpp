@@ -3,9 +3,11 @@
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/StructuralHash.h>
 #include <llvm/Linker/Linker.h>
 
 #include "compiler/frontends/module_symbols.h"
+#include "spool/base/files.h"
 #include "spool/base/spelling.h"
 
 namespace booth {
@@ -18,6 +20,21 @@ std::string name_of(const llvm::GlobalObject& symbol) { return llvm::demangle(sy
 
 std::string without_parameters(const std::string& name) { return name.substr(0, name.find('(')); }
 
+/// Whether two definitions of one symbol cannot stand for each other.
+bool clash(const llvm::GlobalObject& first, const llvm::GlobalObject& second) {
+  // The body of an OpenCL kernel is a second function, and one report is enough.
+  if (first.getName().starts_with("__clang_ocl_")) return false;
+  if (!first.isWeakForLinker() && !second.isWeakForLinker()) return true;
+  // A deck would not know which it ran, so a kernel must be the same code from the same line.
+  const auto* kernel = llvm::dyn_cast<llvm::Function>(&first);
+  const auto* other = llvm::dyn_cast<llvm::Function>(&second);
+  if (!kernel || !other || kernel->getCallingConv() != llvm::CallingConv::PTX_Kernel) return false;
+  const SourcePlace here = place_of_definition(first);
+  const SourcePlace there = place_of_definition(second);
+  return here.line != there.line || Path(here.file).filename() != Path(there.file).filename() ||
+         llvm::StructuralHash(*kernel, true) != llvm::StructuralHash(*other, true);
+}
+
 Definitions collect_definitions(const Modules& modules, Listing& listing) {
   Definitions definitions;
   for (const auto& module : modules) {
@@ -26,14 +43,13 @@ Definitions collect_definitions(const Modules& modules, Listing& listing) {
       // The linker would drop an inline definition that only a later unit uses.
       if (symbol.hasLinkOnceLinkage()) symbol.setLinkage(llvm::GlobalValue::WeakODRLinkage);
       const auto [entry, is_new] = definitions.emplace(symbol.getName(), &symbol);
-      if (is_new || symbol.isWeakForLinker()) continue;
-      // The body of an OpenCL kernel is a second function, and one report is enough.
-      if (!entry->second->isWeakForLinker() && !symbol.getName().starts_with("__clang_ocl_")) {
+      if (is_new) continue;
+      if (clash(*entry->second, symbol)) {
         listing.error(place_of_definition(symbol), MessageNumber::duplicate_symbol,
                       fmt::format("{} is defined twice; it is also at {}", name_of(symbol),
                                   to_string(place_of_definition(*entry->second))));
       }
-      entry->second = &symbol;
+      if (!symbol.isWeakForLinker()) entry->second = &symbol;
     }
   }
   return definitions;
@@ -88,15 +104,17 @@ void check_references(const llvm::Module& module, const Definitions& definitions
   }
 }
 
-std::vector<Signature> kernels_of(const std::vector<LoadModule>& units) {
+LoadModule pack_with_kernels_of(const std::vector<LoadModule>& units, const llvm::Module& linked) {
   std::vector<Signature> kernels;
+  std::set<std::string> templates;
   std::set<std::pair<std::string, std::string>> seen;
   for (const LoadModule& unit : units) {
+    templates.insert(unit.templates.begin(), unit.templates.end());
     for (const Signature& kernel : unit.kernels) {
       if (seen.emplace(kernel.name, kernel.symbol).second) kernels.push_back(kernel);
     }
   }
-  return kernels;
+  return pack_module(linked, std::move(kernels), templates);
 }
 
 }  // namespace
@@ -123,7 +141,7 @@ ModuleReply link_units(const LinkRequest& request) {
   llvm::Linker linker(*modules.front());
   for (size_t i = 1; i < modules.size(); ++i)
     BOOTH_ASSERT(!linker.linkInModule(std::move(modules[i])));
-  return listing.reply(pack_module(*modules.front(), kernels_of(request.units)));
+  return listing.reply(pack_with_kernels_of(request.units, *modules.front()));
 }
 
 }  // namespace booth

@@ -41,11 +41,10 @@ std::vector<llvm::CallInst*> built_in_calls(llvm::Module& module) {
       auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
       const llvm::Function* callee = call ? call->getCalledFunction() : nullptr;
       if (!callee || !callee->isDeclaration() || callee->isVarArg()) continue;
-      // Clang lowers some built-ins itself, to calls such as __to_global.
+      // The first is booth_opencl.h's, and Clang makes the others of to_global and its kin.
       const llvm::StringRef name = callee->getName();
-      if (callee->hasFnAttribute(built_in_attribute) ||
-          (name.starts_with("__") && !name.starts_with("__booth_") &&
-           !name.starts_with("__clang_"))) {
+      if (name == "__abend" || name.starts_with("__to_") ||
+          callee->hasFnAttribute(built_in_attribute)) {
         calls.push_back(call);
       }
     }

@@ -30,6 +30,7 @@ SourcePlace place_of_definition(const llvm::GlobalObject& symbol);
 SourcePlace place_of_use(const llvm::Value& value);
 
 /// `module` must be in the dialect.
-LoadModule pack_module(const llvm::Module& module, std::vector<Signature> kernels);
+LoadModule pack_module(const llvm::Module& module, std::vector<Signature> kernels,
+                       const std::set<std::string>& templates);
 
 }  // namespace booth

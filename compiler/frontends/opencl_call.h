@@ -3,7 +3,6 @@
 #include <llvm/IR/IRBuilder.h>
 
 #include <string>
-#include <vector>
 
 namespace booth {
 
@@ -23,8 +22,10 @@ class OpenclCall : public llvm::IRBuilder<> {
   using Type = llvm::Type;
 
   Value* argument(unsigned index) const { return call_.getArgOperand(index); }
-  /// Of the parameter, its elements, or what it points at.
-  bool is_unsigned(unsigned index) const;
+  bool is_unsigned() const { return llvm::StringRef("htjm").contains(first_scalar_); }
+  bool writes_an_int() const {
+    return name_ == "frexp" || name_ == "remquo" || name_ == "lgamma_r";
+  }
 
   // opencl_values.cpp
   Value* library_call(llvm::StringRef name, llvm::ArrayRef<Value*> values);
@@ -48,7 +49,9 @@ class OpenclCall : public llvm::IRBuilder<> {
   llvm::CallInst& call_;
   const llvm::Module& library_;
   std::string name_;
-  std::vector<std::string> parameters_;  ///< As demangled: "unsigned int vector[4] const AS1*".
+  // What IR types do not say of the first parameter, or of what it points at.
+  char first_scalar_ = 0;  ///< As mangled: 'i' is int, 'j' unsigned, 'D' half.
+  uint64_t first_length_ = 1;
 };
 
 }  // namespace booth

@@ -34,17 +34,10 @@ AtomicOrdering ordering_of(const llvm::CallInst& call, bool is_explicit, unsigne
                                   : AtomicOrdering::SequentiallyConsistent;
 }
 
-/// The size of what a demangled pointer such as "short vector[3] AS3*" points at.
-uint64_t pointee_bytes(StringRef parameter) {
-  parameter.consume_front("unsigned ");
-  const uint64_t scalar = llvm::StringSwitch<uint64_t>(parameter.split(' ').first)
-                              .Case("char", 1)
-                              .Cases({"short", "half"}, 2)
-                              .Cases({"int", "float"}, 4)
-                              .Default(8);
-  uint64_t length = 1;
-  parameter.split('[').second.consumeInteger(10, length);
-  return scalar * std::bit_ceil(length);
+uint64_t bytes_of_mangled(char scalar) {
+  if (StringRef("cah").contains(scalar)) return 1;
+  if (StringRef("stD").contains(scalar)) return 2;
+  return StringRef("ijf").contains(scalar) ? 4 : 8;
 }
 
 }  // namespace
@@ -95,7 +88,7 @@ Value* OpenclCall::atomic(StringRef operation) {
                                            ordering_of(call_, is_explicit, 1)));
   }
   const bool is_c11 = operation.consume_front("fetch_") || operation == "exchange";
-  const AtomicRMWInst::BinOp kind = operation_named(operation, is_unsigned(0));
+  const AtomicRMWInst::BinOp kind = operation_named(operation, is_unsigned());
   if (kind == AtomicRMWInst::BAD_BINOP ||
       (kind != AtomicRMWInst::Xchg && !call_.getType()->isIntegerTy())) {
     return nullptr;
@@ -117,9 +110,9 @@ Value* OpenclCall::atomic_compare_exchange() {
 Value* OpenclCall::copy_by_group() {
   const bool is_strided = call_.arg_size() == 5;
   const bool to_local = argument(0)->getType()->getPointerAddressSpace() == 3;
+  const uint64_t bytes = bytes_of_mangled(first_scalar_) * std::bit_ceil(first_length_);
   Value* stride = is_strided ? argument(3) : getInt64(1);
-  library_call(std::string(to_local ? "gather_" : "scatter_") +
-                   std::to_string(pointee_bytes(parameters_[0])),
+  library_call(std::string(to_local ? "gather_" : "scatter_") + std::to_string(bytes),
                {argument(0), argument(1), argument(2), stride});
   return argument(call_.arg_size() - 1);
 }

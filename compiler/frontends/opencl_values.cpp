@@ -1,6 +1,4 @@
 // OpenCL C's built-ins that compute: math, integer, relational, conversions and shuffles.
-#include <llvm/ADT/StringExtras.h>
-#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/Module.h>
 
 #include "compiler/frontends/module_symbols.h"
@@ -39,17 +37,21 @@ std::string math_name(StringRef name, bool is_fast, const Type& type) {
 
 }  // namespace
 
+// Not LLVM's demangler, which rejects the names that Clang gives functions of atomic types.
 OpenclCall::OpenclCall(llvm::CallInst& call, const llvm::Module& library)
     : IRBuilder(&call), call_(call), library_(library) {
-  const std::string declaration = llvm::demangle(call.getCalledFunction()->getName());
-  const auto [name, parameters] = StringRef(declaration).split('(');
-  name_ = name;
-  for (const StringRef parameter : llvm::split(parameters, ", "))
-    parameters_.emplace_back(parameter);
-}
-
-bool OpenclCall::is_unsigned(unsigned index) const {
-  return parameters_.at(index).starts_with("unsigned");
+  StringRef mangled = call.getCalledFunction()->getName();
+  const auto take_name = [&] {
+    size_t length = 0;
+    mangled.consumeInteger(10, length);
+    return std::exchange(mangled, mangled.substr(length)).take_front(length);
+  };
+  name_ = mangled.consume_front("_Z") ? take_name() : mangled;
+  // Pointer, const, volatile; then an address space or _Atomic.
+  while ((mangled = mangled.ltrim("PKV")).consume_front("U")) take_name();
+  if (mangled.consume_front("Dv")) mangled.consumeInteger(10, first_length_);
+  mangled.consume_front("_");
+  if (!mangled.empty()) first_scalar_ = mangled.front();
 }
 
 Value* OpenclCall::lower() {
@@ -89,13 +91,12 @@ Value* OpenclCall::scalar_function(llvm::ArrayRef<Value*> values, Type* result) 
   StringRef name = name_;
   const bool is_fast = name.consume_front("native_") || name.consume_front("half_");
   const Type& type = *values[0]->getType();
-  if (Value* value = library_call(name.str() + suffix_for(&type, is_unsigned(0)), values)) {
+  if (Value* value = library_call(name.str() + suffix_for(&type, is_unsigned()), values)) {
     return value;
   }
   const bool has_pointer = values.back()->getType()->isPointerTy();
   if (type.isHalfTy()) {
-    // Half precision is worked in single, which cannot be done through a pointer to half.
-    if (has_pointer && !parameters_.back().starts_with("int")) return nullptr;
+    // Half precision is worked in single.
     llvm::SmallVector<Value*> wider;
     for (Value* value : values) {
       wider.push_back(value->getType()->isHalfTy() ? CreateFPExt(value, getFloatTy()) : value);
@@ -139,15 +140,14 @@ Value* OpenclCall::function() {
   if (whole.empty()) return nullptr;
   Type* result = call_.getType();
   if (Type* first = whole[0]->getType(); first->isVectorTy()) {
-    if (Value* value = library_call(name_ + suffix_for(first, is_unsigned(0)), whole)) return value;
+    if (Value* value = library_call(name_ + suffix_for(first, is_unsigned()), whole)) return value;
     if (!result->isVectorTy()) return nullptr;
   }
   return element_by_element(result, [&](unsigned index) -> Value* {
     llvm::SmallVector<Value*> values;
     for (Value* value : whole) values.push_back(element(value, index));
     if (values.back()->getType()->isPointerTy()) {
-      Type* pointee =
-          parameters_.back().starts_with("int") ? getInt32Ty() : result->getScalarType();
+      Type* pointee = writes_an_int() ? getInt32Ty() : result->getScalarType();
       values.back() = CreateConstInBoundsGEP1_32(
           pointee, CreateAddrSpaceCast(values.back(), getPtrTy()), index);
     }
@@ -195,7 +195,7 @@ Value* OpenclCall::to_integer(Value* value, StringRef destination) {
     // Out of range, OpenCL gives some value where LLVM gives poison.
     return CreateFreeze(to_unsigned ? CreateFPToUI(value, result) : CreateFPToSI(value, result));
   }
-  const bool from_unsigned = is_unsigned(0);
+  const bool from_unsigned = is_unsigned();
   const unsigned source_bits = source->getScalarSizeInBits();
   const unsigned result_digits = result->getScalarSizeInBits() - !to_unsigned;
   if (saturates) {
@@ -217,7 +217,7 @@ Value* OpenclCall::to_integer(Value* value, StringRef destination) {
 
 Value* OpenclCall::convert(StringRef destination) {
   if (call_.getType()->isIntOrIntVectorTy()) return to_integer(argument(0), destination);
-  return to_float(argument(0), is_unsigned(0), call_.getType(), destination);
+  return to_float(argument(0), is_unsigned(), call_.getType(), destination);
 }
 
 // A vector is chosen by each element's top bit, a scalar by any bit.

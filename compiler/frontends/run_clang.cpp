@@ -4,35 +4,56 @@
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/GlobalDecl.h>
 #include <clang/Basic/DiagnosticLex.h>
+#include <clang/Basic/DiagnosticSema.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
-#include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/FrontendActions.h>
 #include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Lex/Pragma.h>
 #include <clang/Lex/Preprocessor.h>
+#include <clang/Sema/Sema.h>
 #include <llvm/IR/Module.h>
 
 #include "compiler/frontends/module_symbols.h"
 #include "compiler/frontends/read_signature.h"
+#include "compiler/frontends/source_files.h"
 
 namespace booth {
 namespace {
+
+/// Clang's words, unless they would send the user the wrong way.
+std::string text_of(const clang::Diagnostic& diagnostic) {
+  if (diagnostic.getID() == clang::diag::err_cuda_device_kernel_launch_require_rdc) {
+    return "a kernel cannot launch another; give each its own `run` step";
+  }
+  if (diagnostic.getID() == clang::diag::err_pp_file_not_found &&
+      is_vendor_header(diagnostic.getArgStdStr(0))) {
+    return fmt::format("'{}' is not among booth's device headers, and no vendor's kit is used",
+                       diagnostic.getArgStdStr(0));
+  }
+  llvm::SmallString<200> text;
+  diagnostic.FormatDiagnostic(text);
+  return std::string(text);
+}
 
 /// Copies Clang's diagnostics into the listing.
 class Reporter final : public clang::DiagnosticConsumer {
  public:
   explicit Reporter(Listing& listing) : listing_(listing) {}
 
-  void BeginSourceFile(const clang::LangOptions& language, const clang::Preprocessor*) override {
-    language_ = &language;
+  void BeginSourceFile(const clang::LangOptions&,
+                       const clang::Preprocessor* preprocessor) override {
+    preprocessor_ = preprocessor;
   }
 
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
                         const clang::Diagnostic& diagnostic) override {
     DiagnosticConsumer::HandleDiagnostic(level, diagnostic);
-    llvm::SmallString<200> buffer;
-    diagnostic.FormatDiagnostic(buffer);
-    std::string text(buffer);
+    if (level != clang::DiagnosticsEngine::Note) {
+      ignoring_ = level == clang::DiagnosticsEngine::Warning && redefines_our_macro(diagnostic);
+    }
+    if (ignoring_) return;
+    std::string text = text_of(diagnostic);
     const SourcePlace place = underlined_place(diagnostic);
     if (level == clang::DiagnosticsEngine::Note) return listing_.note(place, text);
     const llvm::StringRef group =
@@ -47,12 +68,22 @@ class Reporter final : public clang::DiagnosticConsumer {
   }
 
  private:
+  /// A source may have its own `assert` or `M_PI`: it did not ask for ours.
+  bool redefines_our_macro(const clang::Diagnostic& diagnostic) const {
+    if (diagnostic.getID() != clang::diag::ext_pp_macro_redef) return false;
+    const clang::MacroInfo* earlier = preprocessor_->getMacroInfo(diagnostic.getArgIdentifier(0));
+    return earlier && diagnostic.getSourceManager().isInSystemHeader(earlier->getDefinitionLoc());
+  }
+
   SourcePlace underlined_place(const clang::Diagnostic& diagnostic) const {
     if (!diagnostic.hasSourceManager() || diagnostic.getLocation().isInvalid()) return {};
     const clang::SourceManager& sources = diagnostic.getSourceManager();
     const clang::SourceLocation location = sources.getFileLoc(diagnostic.getLocation());
     SourcePlace place = place_of(location, sources);
-    if (language_) place.width = clang::Lexer::MeasureTokenLength(location, sources, *language_);
+    if (preprocessor_) {
+      place.width =
+          clang::Lexer::MeasureTokenLength(location, sources, preprocessor_->getLangOpts());
+    }
     return place;
   }
 
@@ -72,33 +103,44 @@ class Reporter final : public clang::DiagnosticConsumer {
   }
 
   Listing& listing_;
-  const clang::LangOptions* language_ = nullptr;
+  const clang::Preprocessor* preprocessor_ = nullptr;
+  bool ignoring_ = false;  ///< The latest diagnostic, and so its notes.
 };
 
-clang::DeclContext::lookup_result look_up(const clang::DeclContext& scope, llvm::StringRef name) {
-  return scope.lookup(&scope.getParentASTContext().Idents.get(name.trim()));
-}
-
-/// The full name of each kernel template that `name` may mean: with its namespaces or without.
+/// Adds the full name of each kernel template that the source declares within `scope`.
 void find_templates(const clang::DeclContext& scope, const std::string& prefix,
-                    llvm::StringRef name, std::set<std::string>& found) {
-  const llvm::StringRef last = name.substr(name.rfind(':') + 1).trim();
-  for (const clang::NamedDecl* declaration : look_up(scope, last)) {
-    const auto* pattern = llvm::dyn_cast<clang::FunctionTemplateDecl>(declaration);
-    const std::string full = prefix + "::" + last.str();
-    if (pattern && pattern->getTemplatedDecl()->hasAttr<clang::CUDAGlobalAttr>() &&
-        full.ends_with("::" + name.ltrim(':').str())) {
-      found.insert(full);
+                    std::set<std::string>& names) {
+  for (const clang::Decl* declaration : scope.noload_decls()) {
+    if (const auto* pattern = llvm::dyn_cast<clang::FunctionTemplateDecl>(declaration)) {
+      if (pattern->getTemplatedDecl()->hasAttr<clang::CUDAGlobalAttr>()) {
+        names.insert(prefix + pattern->getNameAsString());
+      }
+    } else if (const auto* inner = llvm::dyn_cast<clang::NamespaceDecl>(declaration)) {
+      const bool is_written = !inner->isAnonymousNamespace() && !inner->isInline();
+      find_templates(*inner, is_written ? prefix + inner->getName().str() + "::" : prefix, names);
+    } else if (const auto* block = llvm::dyn_cast<clang::LinkageSpecDecl>(declaration)) {
+      find_templates(*block, prefix, names);
     }
   }
-  if (found.contains("::" + name.str())) return;
-  for (const clang::Decl* declaration : scope.noload_decls()) {
-    const auto* inner = llvm::dyn_cast<clang::NamespaceDecl>(declaration);
-    if (!inner || inner->isStdNamespace()) continue;
-    const bool is_written = !inner->isAnonymousNamespace() && !inner->isInline();
-    find_templates(*inner, is_written ? prefix + "::" + inner->getName().str() : prefix, name,
-                   found);
+}
+
+std::set<std::string> kernel_templates(const clang::CompilerInstance& compiler) {
+  std::set<std::string> names;
+  find_templates(*compiler.getASTContext().getTranslationUnitDecl(), "", names);
+  return names;
+}
+
+/// The template that `name` means, perhaps without its namespaces. If it could mean several, Clang
+/// is given `name` itself, and says so.
+std::optional<std::string> template_meant(llvm::StringRef name,
+                                          const std::set<std::string>& templates) {
+  const std::string wanted = name.trim().ltrim(':').str();
+  if (templates.contains(wanted)) return wanted;
+  std::optional<std::string> meant;
+  for (const std::string& full : templates) {
+    if (full.ends_with("::" + wanted)) meant = meant ? wanted : full;
   }
+  return meant;
 }
 
 std::string instance_variable(size_t index) { return fmt::format("__booth_instance_{}", index); }
@@ -112,17 +154,15 @@ class InstancePragma final : public clang::PragmaHandler {
   void HandlePragma(clang::Preprocessor& preprocessor, clang::PragmaIntroducer,
                     clang::Token&) override {
     preprocessor.DiscardUntilEndOfDirective();
+    const std::set<std::string> templates = kernel_templates(compiler_);
     // The file entered last is read first.
     for (size_t i = instances_.size(); i-- > 0;) {
       const llvm::StringRef instance = instances_[i];
-      const llvm::StringRef name = instance.take_until([](char letter) { return letter == '<'; });
-      std::set<std::string> templates;
-      find_templates(*compiler_.getASTContext().getTranslationUnitDecl(), "", name.trim(),
-                     templates);
-      if (templates.empty()) continue;
-      const std::string text = fmt::format("static const auto {} = &{}{};\n", instance_variable(i),
-                                           templates.size() == 1 ? *templates.begin() : name.str(),
-                                           instance.substr(name.size()).str());
+      const auto [name, arguments] = instance.split('<');
+      const std::optional<std::string> meant = template_meant(name, templates);
+      if (!meant) continue;
+      const std::string text = fmt::format("static const auto {} = &::{}<{};\n",
+                                           instance_variable(i), *meant, arguments.str());
       const clang::FileID file = preprocessor.getSourceManager().createFileID(
           llvm::MemoryBuffer::getMemBufferCopy(text, "run: " + instance));
       preprocessor.EnterSourceFile(file, nullptr, {});
@@ -147,17 +187,18 @@ bool has_empty_body(const clang::FunctionDecl& function) {
   return true;
 }
 
-std::vector<std::unique_ptr<clang::ASTConsumer>> alone(std::unique_ptr<clang::ASTConsumer> one) {
-  std::vector<std::unique_ptr<clang::ASTConsumer>> all;
+using ConsumerList = std::vector<std::unique_ptr<clang::ASTConsumer>>;
+
+ConsumerList alone(std::unique_ptr<clang::ASTConsumer> one) {
+  ConsumerList all;
   all.push_back(std::move(one));
   return all;
 }
 
-/// Clang's code generator, told which bodies to skip.
+/// Passes the program on to `consumers`, without the bodies of its host functions.
 class DeviceCodeOnly final : public clang::MultiplexConsumer {
  public:
-  explicit DeviceCodeOnly(std::unique_ptr<clang::ASTConsumer> generator)
-      : MultiplexConsumer(alone(std::move(generator))) {}
+  explicit DeviceCodeOnly(ConsumerList consumers) : MultiplexConsumer(std::move(consumers)) {}
 
   // Host code may then call any library at all. Clang does not ask about constexpr functions or
   // those whose type is deduced. An empty host constructor is one that `__shared__` variables need.
@@ -181,7 +222,7 @@ class GenerateUnit final : public clang::ASTFrontendAction {
     compiler.getPreprocessor().AddPragmaHandler(new InstancePragma(compiler, request_.instances));
     auto generator = clang::CreateLLVMCodeGen(compiler, request_.path, context_);
     generator_ = generator.get();
-    return std::make_unique<DeviceCodeOnly>(std::move(generator));
+    return std::make_unique<DeviceCodeOnly>(alone(std::move(generator)));
   }
 
   void EndSourceFileAction() override {
@@ -206,13 +247,15 @@ class GenerateUnit final : public clang::ASTFrontendAction {
       return std::tie(a.file, a.line, a.name, a.symbol) <
              std::tie(b.file, b.line, b.name, b.symbol);
     });
+    unit_.templates = kernel_templates(getCompilerInstance());
     unit_.module = generator_->ReleaseModule();
   }
 
   /// The kernel that the request's instance `index` came to mean here.
   const clang::Decl* instance_at(size_t index) const {
     const clang::ASTContext& context = getCompilerInstance().getASTContext();
-    const auto* variable = look_up(*context.getTranslationUnitDecl(), instance_variable(index))
+    const auto* variable = context.getTranslationUnitDecl()
+                               ->lookup(&context.Idents.get(instance_variable(index)))
                                .find_first<clang::VarDecl>();
     const clang::APValue* address = variable ? variable->evaluateValue() : nullptr;
     if (!address) return nullptr;
@@ -231,8 +274,9 @@ class GenerateUnit final : public clang::ASTFrontendAction {
     }
     if (names.empty()) names.insert(signature.name);
     for (const std::string& name : names) unit_.kernels.emplace_back(signature).name = name;
-    // Several units may make the same instance from one header.
-    if (declaration.isTemplateInstantiation() && declaration.isExternallyVisible()) {
+    // Several units may have these from one header.
+    if (declaration.isTemplateInstantiation() || declaration.isInlined() ||
+        !declaration.isExternallyVisible()) {
       function.setLinkage(llvm::GlobalValue::WeakODRLinkage);
     }
   }
@@ -244,6 +288,57 @@ class GenerateUnit final : public clang::ASTFrontendAction {
   ParsedUnit unit_;
 };
 
+/// Runs just before a precompiled header is written.
+class PrepareForWriting final : public clang::SemaConsumer {
+ public:
+  void InitializeSema(clang::Sema& sema) override { sema_ = &sema; }
+
+  void HandleTranslationUnit(clang::ASTContext& context) override {
+    // Clang lists every CUDA function for a check at the end, and would load them all to make it:
+    // 20 ms a compile. These are inline, and so are checked by way of whatever calls them.
+    sema_->DeclsToCheckForDeferredDiags.clear();
+    // The text of an overridden file is embedded and never compared with the disk, so the header
+    // survives an upgrade of the system's headers, or a move of the build folder.
+    const clang::SourceManager& sources = context.getSourceManager();
+    for (auto file = sources.fileinfo_begin(); file != sources.fileinfo_end(); ++file) {
+      file->second->BufferOverridden = true;
+    }
+  }
+
+ private:
+  clang::Sema* sema_ = nullptr;
+};
+
+class Precompile final : public clang::GeneratePCHAction {
+ protected:
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
+                                                        llvm::StringRef file) override {
+    auto consumers = alone(std::make_unique<PrepareForWriting>());
+    consumers.push_back(GeneratePCHAction::CreateASTConsumer(compiler, file));
+    if (!consumers.back()) return nullptr;
+    return std::make_unique<DeviceCodeOnly>(std::move(consumers));
+  }
+};
+
+void execute(clang::FrontendAction& action, const std::vector<std::string>& arguments,
+             llvm::vfs::FileSystem& files, Listing& listing) {
+  Reporter reporter(listing);
+  std::vector<const char*> words;
+  words.reserve(arguments.size());
+  for (const std::string& argument : arguments) words.push_back(argument.c_str());
+  auto invocation = std::make_shared<clang::CompilerInvocation>();
+  clang::DiagnosticOptions options;
+  clang::DiagnosticsEngine early(clang::DiagnosticIDs::create(), options, &reporter, false);
+  if (!clang::CompilerInvocation::CreateFromArgs(*invocation, words, early)) return;
+  invocation->getFrontendOpts().SkipFunctionBodies = invocation->getLangOpts().CUDA;
+  invocation->getDiagnosticOpts().ShowCarets = false;  // Or Clang prints a count of its own.
+
+  clang::CompilerInstance compiler(std::move(invocation));
+  compiler.setVirtualFileSystem(&files);
+  compiler.createDiagnostics(&reporter, false);
+  BOOTH_ASSERT(compiler.ExecuteAction(action) || listing.failed());
+}
+
 }  // namespace
 
 // The parser looks one token ahead, so a declaration stands between the user's last and the pragma.
@@ -254,24 +349,14 @@ std::string_view source_ending(const CompileRequest& request) {
 
 ParsedUnit run_clang(const CompileRequest& request, const std::vector<std::string>& arguments,
                      llvm::vfs::FileSystem& files, llvm::LLVMContext& context, Listing& listing) {
-  Reporter reporter(listing);
-  std::vector<const char*> words;
-  words.reserve(arguments.size());
-  for (const std::string& argument : arguments) words.push_back(argument.c_str());
-  auto invocation = std::make_shared<clang::CompilerInvocation>();
-  clang::DiagnosticOptions options;
-  clang::DiagnosticsEngine early(clang::DiagnosticIDs::create(), options, &reporter, false);
-  if (!clang::CompilerInvocation::CreateFromArgs(*invocation, words, early)) return {};
-  invocation->getFrontendOpts().SkipFunctionBodies = request.language != Language::opencl;
-  invocation->getDiagnosticOpts().ShowCarets = false;  // Or Clang prints a count of its own.
-
-  clang::CompilerInstance compiler(std::move(invocation));
-  compiler.setVirtualFileSystem(&files);
-  compiler.createDiagnostics(&reporter, false);
   GenerateUnit action(request, context, listing);
-  const bool succeeded = compiler.ExecuteAction(action);
-  BOOTH_ASSERT(succeeded || listing.failed());
+  execute(action, arguments, files, listing);
   return action.take_unit();
+}
+
+void precompile(const std::vector<std::string>& arguments, Listing& listing) {
+  Precompile action;
+  execute(action, arguments, *llvm::vfs::getRealFileSystem(), listing);
 }
 
 }  // namespace booth

@@ -22,6 +22,7 @@ inline constexpr std::string_view built_in_attribute = "booth-built-in";
 struct ParsedUnit {
   std::unique_ptr<llvm::Module> module;  ///< As Clang makes it: not yet in the dialect.
   std::vector<Signature> kernels;
+  std::set<std::string> templates;
 };
 
 /// What must follow the source, for `request.instances` to be made.
@@ -32,5 +33,8 @@ std::string_view source_ending(const CompileRequest& request);
 /// use only if `listing` has not failed.
 ParsedUnit run_clang(const CompileRequest& request, const std::vector<std::string>& arguments,
                      llvm::vfs::FileSystem& files, llvm::LLVMContext& context, Listing& listing);
+
+/// Writes a precompiled header.
+void precompile(const std::vector<std::string>& arguments, Listing& listing);
 
 }  // namespace booth

@@ -2,6 +2,7 @@
 
 #include <llvm/Support/MemoryBuffer.h>
 
+#include "compiler/frontends/build_settings.h"
 #include "compiler/module/compiler.h"
 #include "spool/base/hash.h"
 
@@ -32,7 +33,44 @@ bool is_precompiled(const std::string& path) {
   return path.ends_with(".pch") && Path(path).parent_path() == library_folder(program_folder());
 }
 
+bool is_installed_vendor_header(std::string_view path) {
+  return std::ranges::any_of(system_folders, [&](std::string_view folder) {
+    return path.starts_with(folder) && path.substr(folder.size()).starts_with('/') &&
+           is_vendor_header(path.substr(folder.size() + 1));
+  });
+}
+
 }  // namespace
+
+bool is_vendor_header(std::string_view name) {
+  constexpr std::string_view beginnings[] = {"cccl/",
+                                             "channel_descriptor.",
+                                             "cooperative_groups",
+                                             "crt/",
+                                             "cub/",
+                                             "cublas",
+                                             "cuda",
+                                             "cudnn",
+                                             "cufft",
+                                             "curand",
+                                             "cusolver",
+                                             "cusparse",
+                                             "device_types.",
+                                             "driver_functions.",
+                                             "hip",
+                                             "library_types.",
+                                             "mma.",
+                                             "nccl",
+                                             "npp",
+                                             "nv",
+                                             "roc",
+                                             "sm_",
+                                             "surface_",
+                                             "texture_",
+                                             "thrust/"};
+  return std::ranges::any_of(
+      beginnings, [&](std::string_view beginning) { return name.starts_with(beginning); });
+}
 
 SourceFiles::SourceFiles(Listing& listing)
     : ProxyFileSystem(llvm::vfs::getRealFileSystem()), listing_(listing) {}
@@ -45,9 +83,9 @@ Dependency& SourceFiles::look_at(const std::string& path) {
 
 std::error_code SourceFiles::load(const std::string& path) {
   if (texts_.contains(path)) return {};
-  Dependency& dependency = look_at(path);
   const llvm::ErrorOr<llvm::vfs::Status> found = status(path);
   if (!found) return found.getError();
+  Dependency& dependency = look_at(path);
   if (dependency.kind == PathKind::folder) return make_error_code(std::errc::is_a_directory);
   if (dependency.kind != PathKind::file) return make_error_code(std::errc::not_supported);
   if (found->getSize() > largest_source_bytes) return make_error_code(std::errc::file_too_large);
@@ -80,7 +118,8 @@ std::vector<Dependency> SourceFiles::dependencies() const {
 llvm::ErrorOr<llvm::vfs::Status> SourceFiles::status(const llvm::Twine& name) {
   const std::string path = name.str();
   const auto text = texts_.find(path);
-  if (text == texts_.end() && look_at(path).kind == PathKind::absent) {
+  if (text == texts_.end() &&
+      (is_installed_vendor_header(path) || look_at(path).kind == PathKind::absent)) {
     return make_error_code(std::errc::no_such_file_or_directory);
   }
   llvm::ErrorOr<llvm::vfs::Status> found = ProxyFileSystem::status(path);

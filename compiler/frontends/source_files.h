@@ -11,6 +11,10 @@
 
 namespace booth {
 
+/// Whether `name`, as `#include` has it, belongs to NVIDIA's or AMD's kit. A compile does not see
+/// those in the system's folders, so that it goes the same way on every machine.
+bool is_vendor_header(std::string_view name);
+
 /// The file system as one compile sees it. Each path is looked at once and each file read once,
 /// and all that is seen is recorded, absences too: the cache can then tell whether the same
 /// compile would see the same again, even if a file changed while Clang was reading.

@@ -23,6 +23,7 @@
 #define __builtin_align__(bytes) __align__(bytes)
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
 #define __maxnreg__(registers)
+#define __assume(condition) __builtin_assume(condition)
 
 // nvcc gives every file these, by way of its own headers.
 #include <limits.h>
@@ -74,7 +75,12 @@ static __BOOTH_INLINE void* memset(void* __to, int __byte, size_t __bytes) {
   __booth_abend(__code, nullptr);
 }
 
-__device__ void SNAP(...) __attribute__((unavailable("SNAP is not in this release")));
+// So that portable sources can ask, with #ifdef, whether they have these.
+#define SYSPRINT SYSPRINT
+#define ABEND ABEND
+
+// What the table of an abstract class points at.
+extern "C" inline __device__ void __cxa_pure_virtual() { __builtin_trap(); }
 
 [[noreturn]] __BOOTH_INLINE void __trap() { __builtin_trap(); }
 

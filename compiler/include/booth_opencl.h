@@ -11,6 +11,9 @@
 #undef FP_ILOGBNAN
 #define FP_ILOGBNAN INT_MIN
 
+// Vendors' compilers take a `size_t` parameter, and programs have come to rely on it.
+#pragma OPENCL EXTENSION __cl_clang_non_portable_kernel_param_types : enable
+
 // OpenCL C lets only printf be variadic.
 #pragma OPENCL EXTENSION __cl_clang_variadic_functions : enable
 void SYSPRINT(__constant const char* tag, __constant const char* format, ...)
@@ -26,3 +29,7 @@ static inline __attribute__((always_inline, nodebug, noreturn)) void ABEND(unsig
 }
 
 void SNAP() __attribute__((unavailable("SNAP is not in this release")));
+
+// So that portable sources can ask, with #ifdef, whether they have these.
+#define SYSPRINT SYSPRINT
+#define ABEND ABEND

@@ -46,15 +46,17 @@ std::string joined(const std::vector<std::string>& names) {
 }
 
 Error no_such_kernel(const LoadModule& module, std::string_view name) {
-  if (module.kernels.empty()) {
-    return error(
-        "there is no kernel {}: the module has no kernels (a template needs its arguments, as in "
-        "\"{}<float>\")",
-        name, name.substr(0, name.find('<')));
+  for (const std::string& pattern : module.templates) {
+    if (pattern != name && !pattern.ends_with(fmt::format("::{}", name))) continue;
+    return error("kernel {} is a template; give its arguments, as in \"{}<float>\"", name, name);
+  }
+  if (module.kernels.empty() && module.templates.empty()) {
+    return error("there is no kernel {}; the module has none", name);
   }
   std::vector<std::string> names;
-  names.reserve(module.kernels.size());
+  names.reserve(module.kernels.size() + module.templates.size());
   for (const Signature& kernel : module.kernels) names.push_back(kernel.name);
+  for (const std::string& pattern : module.templates) names.push_back(pattern + "<...>");
   const auto nearest = nearest_spelling(name, names);
   return error("there is no kernel {}{}; the module has {}", name,
                nearest ? fmt::format(" (did you mean {}?)", *nearest) : "", joined(names));

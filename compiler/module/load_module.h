@@ -13,9 +13,10 @@ namespace booth {
 struct LoadModule {
   std::string hash;  ///< Of the content below; keys the cache.
   std::vector<Signature> kernels;
-  std::string bitcode;    ///< In the kernel dialect, with line tables.
+  std::vector<std::string> templates;  ///< The names of kernel templates, for messages.
+  std::string bitcode;                 ///< In the kernel dialect, with line tables.
   bool resolved = false;  ///< Whether it defines all that it uses, but for what targets supply.
-  BOOTH_FIELDS(hash, kernels, bitcode, resolved)
+  BOOTH_FIELDS(hash, kernels, templates, bitcode, resolved)
 };
 
 /// The kernel that a `run` step names. Spaces do not matter, namespaces may be left out where that

@@ -17,6 +17,10 @@
   typedef struct __booth_graph* api##Graph_t; \
   typedef struct __booth_graph_node* api##GraphNode_t; \
   typedef struct __booth_graph_run* api##GraphExec_t; \
+  typedef struct api##Array* api##Array_t; \
+  typedef unsigned long long api##TextureObject_t, api##SurfaceObject_t; \
+  struct api##Extent { size_t width, height, depth; }; \
+  struct api##PitchedPtr { void* ptr; size_t pitch, xsize, ysize; }; \
   const char* api##GetErrorString(api##Error_t); \
   const char* api##GetErrorName(api##Error_t); \
   api##Error_t api##GetLastError(); \
@@ -50,6 +54,14 @@ struct cudaDeviceProp {
 // What Clang makes of `<<<...>>>`.
 extern "C" int cudaConfigureCall(dim3 grid, dim3 block, size_t shared_bytes = 0, cudaStream_t = 0);
 
-// A kernel that reads the clock cannot be checked against a reference.
-__device__ long long clock64()
-    __attribute__((unavailable("kernels have no clock; time them with `repeat`")));
+// Refused by name, which says more than "undeclared" would.
+// clang-format off
+#define __BOOTH_REFUSED(name, cause) \
+  template <class T = float> __device__ T name(...) __attribute__((unavailable(cause)));
+#define __BOOTH_TEXTURE(name) __BOOTH_REFUSED(name, "textures and surfaces are not supported")
+__BOOTH_REFUSED(clock, "kernels have no clock; time them with `repeat`")
+__BOOTH_REFUSED(clock64, "kernels have no clock; time them with `repeat`")
+__BOOTH_REFUSED(SNAP, "SNAP is not in this release")
+__BOOTH_TEXTURE(tex1D) __BOOTH_TEXTURE(tex1Dfetch) __BOOTH_TEXTURE(tex2D) __BOOTH_TEXTURE(tex3D)
+__BOOTH_TEXTURE(surf2Dread) __BOOTH_TEXTURE(surf2Dwrite)
+    // clang-format on

@@ -87,6 +87,16 @@ __BOOTH_INLINE unsigned dot_of_bytes(unsigned a, unsigned b, unsigned sum) {
   return sum;
 }
 
+/// a * b + c, where the product is exact. An inexact sum is made odd, so that rounding it again to
+/// a narrow format gives what one rounding would have.
+__BOOTH_INLINE double multiply_add_to_odd(float a, float b, float c) {
+  const double product = (double)a * b, sum = product + c;
+  const double back = sum - product, lost = (product - (sum - back)) + (c - back);
+  long long bits = __builtin_bit_cast(long long, sum);
+  if ((lost > 0 || lost < 0) && bits % 2 == 0) bits += (lost > 0) == (sum > 0) ? 1 : -1;
+  return __builtin_bit_cast(double, bits);
+}
+
 /// As a GPU converts: out of range is the nearest end, and NaN is 0 or, in 64 bits or from a
 /// double, the lowest signed value.
 template <class To, class From>

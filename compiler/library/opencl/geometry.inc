@@ -103,3 +103,11 @@ BUILT_IN f32 __opencl_fast_normalize_f32(f32 x) { return __opencl_normalize_f32(
 HALF_GEOMETRY(2)
 HALF_GEOMETRY(3)
 HALF_GEOMETRY(4)
+
+#define HALF_CROSS(n)                                                                    \
+  BUILT_IN f16x##n __opencl_cross_f16x##n(f16x##n a, f16x##n b) {                        \
+    return __builtin_convertvector(__opencl_cross_f32x##n(widen(a), widen(b)), f16x##n); \
+  }
+
+HALF_CROSS(3)
+HALF_CROSS(4)

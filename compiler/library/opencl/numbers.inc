@@ -123,3 +123,16 @@ BUILT_IN f16 __opencl_nextafter_f16(f16 x, f16 toward) {
 
 FLOATING(f32, f)
 FLOATING(f64, )
+
+#define HALF_WITH_SECOND_RESULT(name, function, most)      \
+  BUILT_IN f16 __opencl_##name##_f16(f16 x, f16* second) { \
+    f32 wide;                                              \
+    const f32 first = function(x, &wide);                  \
+    *second = wide;                                        \
+    return first > most ? most : first;                    \
+  }
+
+HALF_WITH_SECOND_RESULT(sincos, __opencl_sincos_f32, 1)
+HALF_WITH_SECOND_RESULT(modf, modff, 1)
+// Rounding must not take a fraction up to 1.
+HALF_WITH_SECOND_RESULT(fract, fractf, 0x1.ffcp-1f)

@@ -186,19 +186,26 @@ __BOOTH_INLINE T broadcast(T value, u64 x, u64 y, u64 z) {
     return __booth::shuffle(members(), x, (source) % 32);        \
   }
 
+#define SHUFFLES(T)                         \
+  SHUFFLE(T, broadcast, operand)            \
+  SHUFFLE(T, shuffle, operand)              \
+  SHUFFLE(T, shuffle_xor, lane() ^ operand) \
+  SHUFFLE(T, shuffle_up, lane() - operand)  \
+  SHUFFLE(T, shuffle_down, lane() + operand)
+
 #define COLLECTIVES(T)                                                         \
   COLLECTIVES_OVER(T, reduce)                                                  \
   COLLECTIVES_OVER(T, scan_inclusive)                                          \
   COLLECTIVES_OVER(T, scan_exclusive)                                          \
-  SHUFFLE(T, broadcast, operand)                                               \
-  SHUFFLE(T, shuffle, operand)                                                 \
-  SHUFFLE(T, shuffle_xor, lane() ^ operand)                                    \
-  SHUFFLE(T, shuffle_up, lane() - operand)                                     \
-  SHUFFLE(T, shuffle_down, lane() + operand)                                   \
+  SHUFFLES(T)                                                                  \
   BUILT_IN T __opencl_work_group_broadcast_##T(T value, u64 x, u64 y, u64 z) { \
     return broadcast(value, x, y, z);                                          \
   }
 
+SHUFFLES(i8)
+SHUFFLES(u8)
+SHUFFLES(i16)
+SHUFFLES(u16)
 COLLECTIVES(i32)
 COLLECTIVES(u32)
 COLLECTIVES(i64)
