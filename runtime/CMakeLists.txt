@@ -4,5 +4,17 @@ booth_part(booth_data data booth_module)
 booth_part(booth_deck deck booth_data ${YAML_ARCHIVE})
 booth_part(booth_devices devices booth_module Threads::Threads ${CMAKE_DL_LIBS})
 booth_part(booth_steps steps booth_deck booth_devices booth_store)
-booth_part(booth_scheduler scheduler booth_steps)
-booth_part(booth_cli cli booth_scheduler booth_report)
+booth_part(booth_scheduler scheduler booth_steps booth_report)
+booth_part(booth_cli cli booth_scheduler)
+# CLI11 is all templates, runs once, and builds in a third of the time unoptimised.
+set_source_files_properties(cli/command_line.cpp PROPERTIES
+  COMPILE_DEFINITIONS BOOTH_VERSION="${PROJECT_VERSION}" COMPILE_OPTIONS -O0)
+
+add_executable(booth cli/main.cpp)
+target_link_libraries(booth booth_cli)
+# Everything but glibc is static, so that booth starts quickly and runs where nothing is installed.
+target_link_options(booth PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed)
+
+# booth looks for the catalogued procedures in ../share/booth/procs, from its own folder.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/booth)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/procs ${PROJECT_BINARY_DIR}/share/booth/procs SYMBOLIC)

@@ -59,6 +59,16 @@ JsonObject& JsonObject::add_json(std::string_view name, std::string_view json) {
   return *this;
 }
 
+std::vector<std::string> distinct_names(std::vector<std::string> names) {
+  for (auto name = names.begin(); name != names.end(); ++name) {
+    const std::string stem = *name;
+    for (int copy = 1; std::find(names.begin(), name, *name) != name; ++copy) {
+      *name = fmt::format("{}:{}", stem, copy);
+    }
+  }
+  return names;
+}
+
 std::string JsonArray::element(std::string_view json) {
   return std::string(std::exchange(started_, true) ? ",\n" : "[\n").append(json);
 }

@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
 #include "spool/store/value.h"
 
@@ -24,6 +25,9 @@ class JsonObject {
  private:
   std::string members_;
 };
+
+/// For the keys of an object: a second `name` becomes `name:1`, as SQLite would call it.
+std::vector<std::string> distinct_names(std::vector<std::string> names);
 
 /// Writes a JSON array in pieces, an element to a line, so that a long one need not be held.
 class JsonArray {

@@ -32,11 +32,6 @@ std::optional<double> seconds_in_steps(const JobRecord& job) {
   return total;
 }
 
-Cell outcome_cell(const JobRecord& job) {
-  if (!job.end) return {std::string(name_of(job.state)), Colour::yellow};
-  return {std::string(name_of(job.end->outcome)), has_failed(job) ? Colour::red : Colour::green};
-}
-
 Cell result_cell(const StepRecord& step) {
   const Colour colour = step.end.failed                    ? Colour::red
                         : step.end.rc == 0                 ? Colour::green
@@ -45,14 +40,16 @@ Cell result_cell(const StepRecord& step) {
   return {step_result(step), colour};
 }
 
-/// The step that says most about a job: the one that failed, or else the latest to start.
-const StepRecord* telling_step(const JobRecord& job) {
-  const StepRecord* latest = nullptr;
+Table step_table(const JobRecord& job) {
+  Table table{.columns = {{"STEP"}, {"VERB"}, {"RESULT"}, {"TIME", true}, {""}}};
   for (const StepRecord& step : job.steps) {
-    if (step.end.failed) return &step;
-    if (step.state == StepState::running || step.state == StepState::ended) latest = &step;
+    table.rows.push_back({{step.name},
+                          {step.verb},
+                          result_cell(step),
+                          {time_text(step.end.seconds)},
+                          {step.end.summary}});
   }
-  return latest;
+  return table;
 }
 
 std::string heading(const JobRecord& job, const Style& style) {
@@ -157,22 +154,24 @@ std::string job_title(std::string_view name, std::string_view member) {
   return member.empty() ? std::string(name) : fmt::format("{}[{}]", name, member);
 }
 
+Cell outcome_cell(const JobRecord& job) {
+  if (!job.end) return {std::string(name_of(job.state)), Colour::yellow};
+  return {std::string(name_of(job.end->outcome)), has_failed(job) ? Colour::red : Colour::green};
+}
+
+const StepRecord* telling_step(const JobRecord& job) {
+  const StepRecord* latest = nullptr;
+  for (const StepRecord& step : job.steps) {
+    if (step.end.failed) return &step;
+    if (step.state == StepState::running || step.state == StepState::ended) latest = &step;
+  }
+  return latest;
+}
+
 std::string step_result(const StepRecord& step) {
   if (step.state == StepState::ended) return fmt::format("RC {}", step.end.rc.value_or(0));
   if (step.state == StepState::abended) return "ABEND " + step.end.abend;
   return std::string(name_of(step.state));
-}
-
-Table step_table(const JobRecord& job) {
-  Table table{.columns = {{"STEP"}, {"VERB"}, {"RESULT"}, {"TIME", true}, {""}}};
-  for (const StepRecord& step : job.steps) {
-    table.rows.push_back({{step.name},
-                          {step.verb},
-                          result_cell(step),
-                          {time_text(step.end.seconds)},
-                          {step.end.summary}});
-  }
-  return table;
 }
 
 std::string failures_report(std::span<const JobRecord> jobs, const Style& style) {

@@ -13,7 +13,11 @@ std::string job_title(std::string_view name, std::string_view member);
 /// "RC 8", "ABEND G0C4", "flushed", "running" or "pending".
 std::string step_result(const StepRecord& step);
 
-Table step_table(const JobRecord& job);
+/// The job's outcome, or its state if it has none yet.
+Cell outcome_cell(const JobRecord& job);
+
+/// The step that says most about a job: the one that failed, or else the latest to start, or null.
+const StepRecord* telling_step(const JobRecord& job);
 
 /// A step table for each of a few jobs, or a line for each of many; then the cause of each failure,
 /// and the totals.

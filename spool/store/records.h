@@ -24,12 +24,11 @@ inline WallTime wall_time_now() {
 inline std::string job_label(JobId id) { return fmt::format("JOB{:05}", id); }
 
 enum class JobState : uint8_t { queued, running, ended };
-enum class JobOutcome : uint8_t { ok, failed, abend, error };
+enum class JobOutcome : uint8_t { ok, failed, abend };
 enum class StepState : uint8_t { pending, running, ended, abended, flushed };
 
 inline constexpr std::array<std::string_view, 3> job_state_names = {"queued", "running", "ended"};
-inline constexpr std::array<std::string_view, 4> job_outcome_names = {"ok", "failed", "abend",
-                                                                      "error"};
+inline constexpr std::array<std::string_view, 3> job_outcome_names = {"ok", "failed", "abend"};
 inline constexpr std::array<std::string_view, 5> step_state_names = {"pending", "running", "ended",
                                                                      "abended", "flushed"};
 
@@ -77,7 +76,7 @@ struct JobRecord {
   std::string member;  ///< Its row of the matrix, such as "N=64,FN=derf".
   std::string deck;
   std::string job_class;
-  std::string msgclass;  ///< Where its job log goes; empty if that is discarded.
+  std::string msgclass;  ///< Where its job log goes, unless it is routed.
   JobState state = JobState::queued;
   std::optional<JobEnd> end;
   WallTime submitted;

@@ -21,7 +21,7 @@ CREATE INDEX submission_by_time ON submission (submitted);
 CREATE TABLE job (
   id INTEGER PRIMARY KEY AUTOINCREMENT, submission INTEGER NOT NULL,
   name TEXT NOT NULL COLLATE NOCASE, member TEXT, deck TEXT NOT NULL,
-  class TEXT NOT NULL COLLATE NOCASE, msgclass TEXT, state TEXT NOT NULL, outcome TEXT,
+  class TEXT NOT NULL COLLATE NOCASE, msgclass TEXT NOT NULL, state TEXT NOT NULL, outcome TEXT,
   maxcc INTEGER, abend TEXT, cause TEXT, started INTEGER, ended INTEGER);
 CREATE INDEX job_by_submission ON job (submission);
 CREATE INDEX job_by_name ON job (name, submission);

@@ -127,7 +127,7 @@ Result<JobId> Store::add_job(const JobRecord& job, std::span<const SymbolRecord>
       INSERT INTO job (submission, name, member, deck, class, msgclass, state)
       VALUES (?1, ?2, ?3, ?4, ?5, ?6, 'queued'))sql",
                           {job.submission, job.name, Value::unless_empty(job.member), job.deck,
-                           job.job_class, Value::unless_empty(job.msgclass)}));
+                           job.job_class, job.msgclass}));
   const JobId id = sqlite3_last_insert_rowid(database_.connection());
   size_t number = 0;
   for (const StepRecord& step : job.steps) {

@@ -1,0 +1,215 @@
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <array>
+
+#include "runtime/cli/commands.h"
+#include "runtime/cli/terminal.h"
+#include "spool/base/spelling.h"
+
+namespace booth {
+namespace {
+
+constexpr std::array<std::string_view, 14> commands_not_built = {
+    "wait", "cancel", "hold",   "release", "purge", "restart", "dump",
+    "snap", "trace",  "replay", "compile", "run",   "snack",   "doctor"};
+
+constexpr const char* job_help =
+    "An id (JOB00042 or 42), a name (its latest run) or last (the latest submission)";
+
+/// A check of each value of an option: `mistake` is the message for one that is not `valid`.
+std::function<std::string(const std::string&)> must(bool (*valid)(const std::string&),
+                                                    const char* mistake) {
+  return [=](const std::string& value) {
+    return valid(value) ? std::string() : fmt::format("`{}` {}", value, mistake);
+  };
+}
+
+bool is_setting(const std::string& text) { return text.find('=') != text.npos && text[0] != '='; }
+bool is_class(const std::string& text) { return text.size() == 1 && std::isalnum(text[0] & 0xFF); }
+bool is_count(const std::string& text) {
+  return !text.empty() && text.size() < 19 && text.find_first_not_of("0123456789") == text.npos;
+}
+
+void add_options_not_built(CLI::App& command, std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    const auto refuse_it = [name](const CLI::results_t&) -> bool {
+      throw CLI::ValidationError(fmt::format("{} is not in this release of booth", name));
+    };
+    command.add_option(name, refuse_it)->expected(0, 1)->group("");
+  }
+}
+
+CLI::App& add_command(CLI::App& app, const char* name, const char* purpose, bool& json,
+                      const char* examples) {
+  CLI::App& command = *app.add_subcommand(name, purpose);
+  command.footer(fmt::format("Examples:\n{}", examples));
+  command.add_flag("--json", json, "Report as JSON");
+  return command;
+}
+
+void add_deck_options(CLI::App& command, DeckArguments& arguments) {
+  command.add_option("DECK", arguments.decks, "Deck files (.job)")->required()->type_name("");
+  command.add_option("--set", arguments.settings, "Override a symbol; may be repeated")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false)
+      ->check(must(is_setting, "is not NAME=VALUE"));
+  command.add_option("--device", arguments.device, "For steps that name no device: cpu")
+      ->type_name("DEVICE");
+}
+
+void add_submit(CLI::App& app, DeckArguments& arguments) {
+  CLI::App& command = add_command(app, "submit", "Run decks, and wait for them", arguments.json,
+                                  R"(  booth submit jobs/first.job
+  booth submit jobs/first.job --set N=4096 --quiet
+
+Exit status: 0 every job succeeded, 8 a step failed, 12 an abend or a cancel, 16 a deck error.)");
+  add_deck_options(command, arguments);
+  command.add_flag("-q,--quiet", arguments.quiet, "Print only the causes of failures");
+  add_options_not_built(command, {"--detach", "--hold", "--junit", "--farm"});
+}
+
+void add_scan(CLI::App& app, DeckArguments& arguments) {
+  CLI::App& command =
+      add_command(app, "scan", "Check decks and print them expanded; run nothing", arguments.json,
+                  "  booth scan jobs/nightly.job\n  booth scan --quiet jobs/*.job");
+  add_deck_options(command, arguments);
+  command.add_flag("-q,--quiet", arguments.quiet, "Print only deck errors");
+}
+
+void add_status(CLI::App& app, StatusArguments& arguments) {
+  add_command(app, "status",
+              "Show jobs and their steps: by default, those under way and the latest",
+              arguments.json, "  booth status\n  booth status JOB00042 --json")
+      .add_option("JOB", arguments.job, job_help)
+      ->type_name("");
+}
+
+void add_spool(CLI::App& app, SpoolArguments& arguments) {
+  CLI::App& command =
+      add_command(app, "spool", "Print outputs: by default, the latest submission's",
+                  arguments.json, R"(  booth spool --class A
+  booth spool 42 --step GO --dd SYSPRINT --raw
+  booth spool --since 2d --grep 'ABEND|RC 8')");
+  CLI::Option* job = command.add_option("JOB", arguments.job, job_help)->type_name("");
+  CLI::Option* since =
+      command.add_option("--since", arguments.since, "Jobs since an age (2h, 7d) or a date")
+          ->type_name("WHEN")
+          ->excludes(job);
+  command.add_flag("--all", arguments.all, "Every job in the spool")
+      ->excludes(job)
+      ->excludes(since);
+  command.add_option("--class", arguments.classes, "Only these classes, such as A or A,D")
+      ->type_name("CLASS")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(must(is_class, "is not a class, which is one letter or digit"));
+  command.add_option("--step", arguments.step, "Only this step or procedure call")
+      ->type_name("STEP");
+  command.add_option("--dd", arguments.dd, "Only this output, such as SYSPRINT or JESMSGLG")
+      ->type_name("NAME");
+  CLI::Option* grep =
+      command.add_option("--grep", arguments.grep, "Only lines that match, as with grep -E")
+          ->type_name("PATTERN");
+  CLI::Option* tail =
+      command.add_option("--tail", arguments.tail, "Only each output's last N lines")
+          ->type_name("N")
+          ->check(must(is_count, "is not a number of lines"));
+  CLI::Option* raw = command.add_flag("--raw", arguments.raw, "The bytes alone, with no headers")
+                         ->excludes(command.get_option("--json"));
+  command.add_flag("--list", arguments.list, "List the outputs, without their lines")
+      ->excludes(grep)
+      ->excludes(tail)
+      ->excludes(raw);
+  add_options_not_built(command, {"--follow"});
+}
+
+void add_query(CLI::App& app, QueryArguments& arguments) {
+  CLI::App& command = add_command(app, "query", "Run read-only SQL on the spool", arguments.json,
+                                  R"(  booth query "select job, step, max_ulp from validations"
+  booth query --csv "select kernel, min(seconds) from launches group by kernel"
+
+Views: jobs, steps, symbols, outputs, records, launches, validations, abends, snaps.)");
+  command.add_option("SQL", arguments.sql, "One SELECT, as SQLite takes it")
+      ->required()
+      ->type_name("");
+  command.add_flag("--csv", arguments.csv, "Report as CSV")->excludes(command.get_option("--json"));
+}
+
+std::string suggestion(const std::string& word, const std::vector<std::string>& known) {
+  const std::optional<std::string> nearest = nearest_spelling(word, known);
+  return nearest ? fmt::format("; did you mean {}?", *nearest) : "";
+}
+
+std::string unknown_word(const CLI::App& app, const std::string& word) {
+  std::vector<std::string> known;
+  if (word.starts_with('-')) {
+    for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());
+    return fmt::format("there is no option {}{}", word,
+                       suggestion(word.substr(0, word.find('=')), known));
+  }
+  if (app.get_parent() != nullptr) return fmt::format("`{}` is one argument too many", word);
+  if (std::ranges::count(commands_not_built, word) > 0) {
+    return fmt::format("`{}` is not in this release of booth", word);
+  }
+  for (const CLI::App* command : app.get_subcommands({})) known.push_back(command->get_name());
+  return fmt::format("there is no command `{}`{}", word, suggestion(word, known));
+}
+
+ExitStatus report_parse_end(const CLI::App& app, const CLI::ParseError& end) {
+  const std::vector<CLI::App*> chosen = app.get_subcommands();
+  const CLI::App& command = chosen.empty() ? app : *chosen[0];
+  const std::vector<std::string> unknown = command.remaining();
+  if (end.get_exit_code() == 0 && (unknown.empty() || !chosen.empty())) {
+    app.exit(end);  // --help or --version.
+    return ExitStatus::success;
+  }
+  return refuse(fmt::format("{}\nSee `booth {}--help`.",
+                            unknown.empty() ? end.what() : unknown_word(command, unknown[0]),
+                            chosen.empty() ? "" : command.get_name() + " "));
+}
+
+}  // namespace
+
+ExitStatus refuse(std::string_view mistake) {
+  put(fmt::format("booth: {}\n", mistake), stderr);
+  return ExitStatus::wrong_command_line;
+}
+
+Result<ExitStatus> run_command_line(int count, const char* const* words) {
+  CLI::App app("booth compiles, runs and checks compute kernels, and keeps what happened.",
+               "booth");
+  app.get_formatter()->column_width(24);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app.group("Commands");
+  app.set_version_flag("--version", "booth " BOOTH_VERSION, "Print the version and exit");
+  app.require_subcommand(0, 1);
+  DeckArguments decks;
+  StatusArguments status;
+  SpoolArguments spool;
+  QueryArguments query;
+  add_submit(app, decks);
+  add_scan(app, decks);
+  add_status(app, status);
+  add_spool(app, spool);
+  add_query(app, query);
+  app.footer(R"(Examples:
+  booth submit jobs/first.job
+  booth spool --class A
+
+Each command has a --help. Results are kept in $BOOTH_HOME, by default ~/.local/state/booth.)");
+  try {
+    app.parse(count, words);
+  } catch (const CLI::ParseError& end) {
+    return report_parse_end(app, end);
+  }
+  if (app.got_subcommand("submit")) return submit_command(decks);
+  if (app.got_subcommand("scan")) return scan_command(decks);
+  if (app.got_subcommand("status")) return status_command(status);
+  if (app.got_subcommand("spool")) return spool_command(spool);
+  if (app.got_subcommand("query")) return query_command(query);
+  put(app.help(), stderr);
+  return ExitStatus::wrong_command_line;
+}
+
+}  // namespace booth

@@ -1,0 +1,47 @@
+#include "runtime/cli/terminal.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+namespace booth {
+namespace {
+
+std::string_view variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+winsize size_of(std::FILE* stream) {
+  winsize size{};
+  ioctl(fileno(stream), TIOCGWINSZ, &size);
+  return size;
+}
+
+}  // namespace
+
+bool is_live_terminal(std::FILE* stream) {
+  return isatty(fileno(stream)) != 0 && variable("TERM") != "dumb";
+}
+
+Style style_of(std::FILE* stream) {
+  return {.coloured = is_live_terminal(stream) && variable("NO_COLOR").empty()};
+}
+
+Style fitted_style_of(std::FILE* stream) {
+  Style style = style_of(stream);
+  if (const size_t columns = size_of(stream).ws_col) style.width = columns;
+  return style;
+}
+
+size_t terminal_rows(std::FILE* stream) {
+  const size_t rows = size_of(stream).ws_row;
+  return rows > 0 ? rows : 24;
+}
+
+void put(std::string_view text, std::FILE* stream) {
+  std::fwrite(text.data(), 1, text.size(), stream);
+}
+
+}  // namespace booth

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdio>
+
+#include "spool/report/table.h"
+
+namespace booth {
+
+/// Whether the stream is a terminal that can move its cursor.
+bool is_live_terminal(std::FILE* stream);
+
+/// Colour on a terminal, unless $NO_COLOR is set. Nothing is cut to fit.
+Style style_of(std::FILE* stream);
+
+/// As `style_of`, and with the terminal's width.
+Style fitted_style_of(std::FILE* stream);
+
+size_t terminal_rows(std::FILE* stream);
+
+/// A failure stays in the stream's error flag.
+void put(std::string_view text, std::FILE* stream = stdout);
+
+}  // namespace booth

@@ -1,0 +1,65 @@
+#include "runtime/steps/step_clock.h"
+
+#include "spool/base/text.h"
+
+namespace booth {
+namespace {
+
+// A century, so that a deadline cannot overflow the clock.
+constexpr std::chrono::milliseconds longest_time = std::chrono::years(100);
+
+double seconds_of(std::chrono::duration<double> time) { return time.count(); }
+
+}  // namespace
+
+void StepClock::start_step(const Step& step) {
+  gate_.share();
+  started_ = Clock::now();
+  allowed_ = Clock::duration::max();
+  const auto limit_to = [&](std::string_view whose, std::chrono::milliseconds time,
+                            Clock::duration used) {
+    const Clock::duration left = std::min(time, longest_time) - used;
+    if (left >= allowed_) return;
+    allowed_ = left;
+    limit_ = fmt::format("the {} time limit of {}", whose, duration_text(seconds_of(time)));
+  };
+  if (step.time) limit_to("step's", *step.time, {});
+  if (job_time_) limit_to("job's", *job_time_, job_used_);
+  if (!step.time && !job_time_) limit_to("default", default_step_time, {});
+  send_(StepStarted{});
+  watch(false);
+}
+
+double StepClock::end_step() {
+  const Clock::duration used = Clock::now() - started_;
+  job_used_ += used;
+  return seconds_of(used);
+}
+
+void StepClock::start_launches(bool alone) {
+  if (alone) wait_at_gate(true);
+  watch(true);
+}
+
+void StepClock::end_launches(bool alone) {
+  if (alone) wait_at_gate(false);
+  watch(false);
+}
+
+void StepClock::wait_at_gate(bool alone) {
+  const Clock::time_point arrived = Clock::now();
+  send_(Watch{});
+  alone ? gate_.take_alone() : gate_.share();
+  started_ += Clock::now() - arrived;
+}
+
+void StepClock::watch(bool in_kernel) {
+  send_(Watch{deadline().time_since_epoch().count(), limit_, in_kernel});
+}
+
+std::string overrun_cause(std::string_view limit, bool in_kernel) {
+  return fmt::format("BTH0530E the {} was still running at {}; `time` sets it",
+                     in_kernel ? "kernel" : "step", limit);
+}
+
+}  // namespace booth

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "runtime/deck/job.h"
+#include "runtime/steps/core_gate.h"
+#include "runtime/steps/messages.h"
+
+namespace booth {
+
+/// For a step when neither it nor its job has a `time`.
+inline constexpr std::chrono::minutes default_step_time{10};
+
+/// Keeps a job's time limits, and tells the scheduler when to step in. Time spent waiting for other
+/// members is not the job's, and does not count.
+class StepClock {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  StepClock(const Job& job, const CoreGate& gate, const Send& send)
+      : job_time_(job.time), gate_(gate), send_(send) {}
+
+  void start_step(const Step& step);
+  /// Returns the step's seconds.
+  double end_step();
+
+  /// The device keeps the deadline in between, and is given a moment to report it.
+  void start_launches(bool alone);
+  void end_launches(bool alone);
+
+  Clock::time_point deadline() const { return started_ + allowed_; }
+  bool has_run_out() const { return Clock::now() > deadline(); }
+  const std::string& limit() const { return limit_; }
+
+ private:
+  void wait_at_gate(bool alone);
+  void watch(bool in_kernel);
+
+  std::optional<std::chrono::milliseconds> job_time_;
+  const CoreGate& gate_;
+  const Send& send_;
+  Clock::duration job_used_{};
+  Clock::time_point started_;
+  Clock::duration allowed_{};
+  std::string limit_;
+};
+
+/// The cause of S322, or of a G002 that the device did not explain.
+std::string overrun_cause(std::string_view limit, bool in_kernel);
+
+}  // namespace booth

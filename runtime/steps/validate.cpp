@@ -1,0 +1,33 @@
+#include "runtime/steps/workspace.h"
+
+namespace booth {
+namespace {
+
+Result<Verdict> verdict_of(const ValidateStep& action, const Workspace& work) {
+  if (const auto* text = std::get_if<TextExpectation>(&action.expect)) {
+    return validate_text(work.sysprints.at(action.subject.step), action.subject.text(), *text);
+  }
+  const DataContext context = work.data_context();
+  const Buffer* result = context.earlier(action.subject);
+  if (result == nullptr) {
+    return error("BTH0521E step {} left no buffer called {}", action.subject.step,
+                 action.subject.argument);
+  }
+  return validate_buffer(*result, action.subject, std::get<DataDescription>(action.expect),
+                         action.tolerance, context);
+}
+
+}  // namespace
+
+Status perform(const ValidateStep& action, const Step& /*step*/, Workspace& work,
+               StepReport& report) {
+  const Verdict verdict = BOOTH_TRY(verdict_of(action, work));
+  report.print(verdict.report);
+  report.validation = {verdict.elements, verdict.mismatches, verdict.max_abs,
+                       verdict.max_rel,  verdict.max_ulp,    verdict.passed};
+  if (!verdict.passed) report.end_with(rc_mismatch, verdict.report);
+  report.end.summary = verdict.summary;
+  return {};
+}
+
+}  // namespace booth
