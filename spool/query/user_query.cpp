@@ -37,9 +37,11 @@ int authorize(void* /*context*/, int action, const char* first, const char* seco
 }
 
 Error query_error(Database& database) {
-  if (sqlite3_errcode(database.connection()) == SQLITE_AUTH) return {std::string(only_reads)};
   const std::string cause = sqlite3_errmsg(database.connection());
-  if (cause.starts_with("cannot modify")) return {std::string(only_reads)};
+  if (sqlite3_errcode(database.connection()) == SQLITE_AUTH || cause == "not authorized" ||
+      cause.starts_with("cannot modify")) {
+    return {std::string(only_reads)};
+  }
   if (!cause.starts_with("no such table")) return error("the query failed: {}", cause);
   std::string views;
   BOOTH_TRY(database.run("SELECT group_concat(name, ', ') FROM sqlite_master WHERE type = 'view'",

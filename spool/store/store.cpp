@@ -70,7 +70,7 @@ Result<Store> Store::open(const Home& home) {
   Database& database = store.database_;
   database = BOOTH_TRY(Database::open(home.spool_file(), Database::Access::write));
   // `auto_vacuum` lets deleted jobs give their space back, and cannot be turned on later.
-  if (BOOTH_TRY(database.integer("PRAGMA page_count")) == 0) {
+  if (BOOTH_TRY(database.integer("PRAGMA schema_version")) == 0) {
     BOOTH_TRY(database.script("PRAGMA synchronous = OFF; PRAGMA auto_vacuum = INCREMENTAL"));
     // A write-ahead log needs memory that all its users share.
     if (!is_on_network(store.owners_)) BOOTH_TRY(database.script("PRAGMA journal_mode = WAL"));
