@@ -53,11 +53,17 @@ inline SineCosine<double> bessel_wave(int order, double x) {
 }
 
 inline double far_j(int order, double x) {
-  return rare(x > largest_angle<double>) ? __booth_host_jn(order, x) : bessel_wave(order, x).cosine;
+  if (x > largest_angle<double>) [[unlikely]] {
+    return __booth_host_jn(order, x);
+  }
+  return bessel_wave(order, x).cosine;
 }
 
 inline double far_y(int order, double x) {
-  return rare(x > largest_angle<double>) ? __booth_host_yn(order, x) : bessel_wave(order, x).sine;
+  if (x > largest_angle<double>) [[unlikely]] {
+    return __booth_host_yn(order, x);
+  }
+  return bessel_wave(order, x).sine;
 }
 
 /// In x^2, for |x| <= 1.5.

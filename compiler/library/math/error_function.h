@@ -123,7 +123,7 @@ T inverse_erf(T x, T one_less_square) {
                       2.7972484105233463e-16,  -5.603498681845665e-17,  2.963011687153037e-19,
                       9.121849641944098e-19,   -1.0803296133174918e-19, 4.257350980564812e-21}),
           x);
-  if (rare(w > 6)) {
+  if (w > 6) [[unlikely]] {
     // erfinv(x) / sqrt(w) - 1 in w^(-1/4) - 7/16, as far as the smallest denormal.
     const T root = sqrt(w);
     const T size = fma(

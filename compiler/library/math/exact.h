@@ -112,7 +112,7 @@ struct Division {
 template <class T>
 Division<T> divide(T dividend, T divisor) {
   T ratio = dividend / divisor;
-  if (rare(ratio >= two_to<T>(fraction_bits<T> - 1))) {
+  if (ratio >= two_to<T>(fraction_bits<T> - 1)) [[unlikely]] {
     dividend = static_cast<T>(__booth_host_fmod(dividend, 128.0 * divisor));
     ratio = dividend / divisor;
   }

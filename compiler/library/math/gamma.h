@@ -56,7 +56,7 @@ template <class T>
 Pair<T> log_gamma(T x) {
   const bool reflect = x < T{-0.5};
   Pair<T> result = unreflected_log_gamma(reflect ? -x : x);
-  if (rare(reflect)) {
+  if (reflect) [[unlikely]] {
     // gamma(x) gamma(-x) = -pi / (x sin(pi x)).
     const Pair<T> wave = precise_log(exact_product(-x, fabs(sinpi(x))));
     result = constant<T>(1.1447298858494002, 1.0265951162707826e-17) - wave - result;

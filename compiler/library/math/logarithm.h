@@ -30,7 +30,7 @@ template <class T>
 LogParts<T> log_parts(T x) {
   constexpr Bits<T> normal_count = bits(infinity<T>) - bits(smallest_normal<T>);
   LogParts<T> parts = normal_log_parts(x);
-  if (rare(bits(x) - bits(smallest_normal<T>) >= normal_count)) {
+  if (bits(x) - bits(smallest_normal<T>) >= normal_count) [[unlikely]] {
     parts = normal_log_parts(x * two_to<T>(64));
     parts.n = x == infinity<T> ? x : parts.n - 64;
     parts.n = x > 0 ? parts.n : x == 0 ? -infinity<T> : not_a_number<T>;

@@ -17,10 +17,12 @@ T powr(T x, T y) {
 template <class T>
 T pow(T x, T y) {
   // Kernels write squares this way, and the constant removes all the rest.
-  if (rare(y == 2)) return x * x;
+  if (y == 2) [[unlikely]] {
+    return x * x;
+  }
   const T a = fabs(x);
   T result = powr(a, y);
-  if (rare(has_sign(x) || is_nan(result))) {
+  if (has_sign(x) || is_nan(result)) [[unlikely]] {
     const bool no_real_root = x < 0 && a < infinity<T> && (trunc(y) != y);
     const bool is_one = y == 0 || x == 1 || (a == 1 && (fabs(y) == infinity<T>));
     result = is_odd(y) ? copysign(result, x) : result;
@@ -52,7 +54,9 @@ inline float rsqrt(float x) {
   const float correction = residue * fma(residue, 0.375f, 0.5f);
   float result = fma(estimate, correction, estimate);
   // Zero, a denormal, infinity or a negative number makes the correction infinite or NaN.
-  if (rare(!(correction < 1))) result = 1 / sqrt(x);
+  if (!(correction < 1)) [[unlikely]] {
+    result = 1 / sqrt(x);
+  }
   return result;
 }
 
@@ -142,7 +146,7 @@ T norm(int count, const T* values) {
 template <class T>
 T rnorm(int count, const T* values) {
   const Squares<T> squares = sum_of_squares(count, values);
-  const T estimate = rsqrt(squares.sum.high);
+  const T estimate = 1 / sqrt(squares.sum.high);
   const Pair<T> root = squares.sum * estimate;
   const T residue = fma(-root.low, estimate, fma(-root.high, estimate, 1));
   const T result = fma(estimate / 2, residue, estimate) * squares.scale;

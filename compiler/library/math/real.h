@@ -2,8 +2,8 @@
 // one vector instruction.
 //
 // The library is scalar code that is inlined into kernels and widened with them. So it prefers
-// selects to branches and polynomials to tables, and keeps `if (rare(...))` for what few lanes
-// meet.
+// selects to branches and polynomials to tables, and marks as unlikely the branches that few lanes
+// take, which a gang then skips.
 //
 // Each polynomial and rational function is a minimax fit to the function, over the interval, that
 // its comment names: Lawson's reweighted least squares on Chebyshev nodes in 400-bit arithmetic,
@@ -79,8 +79,6 @@ constexpr T smallest_normal = two_to<T>(1 - bias<T>);
 /// Adding this rounds a number to an integer, and leaves the integer in the sum's lowest bits.
 template <class T>
 constexpr T shifter = T{1.5} * two_to<T>(fraction_bits<T>);
-
-inline bool rare(bool condition) { return __builtin_expect(condition, false); }
 
 // clang-format off
 template <class T> T fma(T a, Real<T> b, Real<T> c) { return __builtin_elementwise_fma(a, b, c); }

@@ -138,7 +138,10 @@ T moderate_tan(T x) {
 /// `moderate`, unless the angle is too large for it.
 template <class T>
 T for_any_angle(T x, T moderate, double (&host)(double)) {
-  return rare(fabs(x) > largest_angle<T>) ? static_cast<T>(host(x)) : moderate;
+  if (fabs(x) > largest_angle<T>) [[unlikely]] {
+    return static_cast<T>(host(x));
+  }
+  return moderate;
 }
 
 template <class T>
