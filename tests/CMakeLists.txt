@@ -2,6 +2,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 booth_part(booth_test_support support booth_devices GTest::gmock)
+add_dependencies(booth_test_support booth-cc)
 
 # booth_tests(FOLDER [LIBRARY...]): one test program from the sources in FOLDER.
 function(booth_tests folder)

@@ -201,7 +201,7 @@ class DeviceCodeOnly final : public clang::MultiplexConsumer {
   explicit DeviceCodeOnly(ConsumerList consumers) : MultiplexConsumer(std::move(consumers)) {}
 
   // Host code may then call any library at all. Clang does not ask about constexpr functions or
-  // those whose type is deduced. An empty host constructor is one that `__shared__` variables need.
+  // those whose type is deduced. A device variable may have a host constructor that is empty.
   bool shouldSkipFunctionBody(clang::Decl* declaration) override {
     const clang::FunctionDecl* function = declaration->getAsFunction();
     return function && !function->hasAttr<clang::CUDADeviceAttr>() &&

@@ -34,6 +34,7 @@ bool is_precompiled(const std::string& path) {
 }
 
 bool is_installed_vendor_header(std::string_view path) {
+  if (path.starts_with(resource_folder)) return false;  // Clang has a cuda_wrappers of its own.
   return std::ranges::any_of(system_folders, [&](std::string_view folder) {
     return path.starts_with(folder) && path.substr(folder.size()).starts_with('/') &&
            is_vendor_header(path.substr(folder.size() + 1));
