@@ -11,6 +11,7 @@
 #define __BOOTH_ANYWHERE inline __attribute__((host, device, always_inline, nodebug))
 #else
 #define __BOOTH_INLINE inline __attribute__((always_inline))
+#define __BOOTH_ANYWHERE __BOOTH_INLINE
 #endif
 
 namespace __booth {
@@ -59,9 +60,9 @@ struct Bits<8> {
 
 /// Converts to the floating type `To`, by stepping back from the nearest value if need be.
 template <class To, class From>
-__BOOTH_INLINE To round_to(From value, int rounding) {
+__BOOTH_ANYWHERE constexpr To round_to(From value, int rounding) {
   const To nearest = (To)value;
-  bool above, below;
+  bool above = false, below = false;
   if constexpr (__is_floating_point(From)) {
     above = (From)nearest > value;
     below = (From)nearest < value;

@@ -5,9 +5,42 @@
 
 #include "cuda_fp16.h"
 
+namespace __booth {
+
+/// Clang's `__bf16`, converted by integer operations: few processors have instructions for it, and
+/// a library call would not go into vector lanes.
+struct Bfloat16 {
+  __bf16 stored;
+
+  Bfloat16() = default;
+  __BOOTH_ANYWHERE explicit constexpr Bfloat16(float number) : stored(nearest(number)) {}
+  template <class T>
+  __BOOTH_ANYWHERE explicit constexpr Bfloat16(T number) : Bfloat16(odd_if_inexact(+number)) {}
+
+  __BOOTH_ANYWHERE constexpr operator float() const {
+    return __builtin_bit_cast(float, (unsigned)__builtin_bit_cast(unsigned short, stored) << 16);
+  }
+
+  static __BOOTH_ANYWHERE constexpr __bf16 nearest(float number) {
+    const unsigned bits = __builtin_bit_cast(unsigned, number);
+    const unsigned short rounded =
+        number != number ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+    return __builtin_bit_cast(__bf16, rounded);
+  }
+
+  /// A float that rounds to the same bfloat16 as `number` does.
+  template <class T>
+  static __BOOTH_ANYWHERE constexpr float odd_if_inexact(T number) {
+    const float below = round_to<float>(number, downward), above = round_to<float>(number, upward);
+    return __builtin_bit_cast(unsigned, below) & 1 ? below : above;
+  }
+};
+
+}  // namespace __booth
+
 #define __BOOTH_ONE __nv_bfloat16
 #define __BOOTH_TWO __nv_bfloat162
-#define __BOOTH_NUMBER_TYPE __bf16
+#define __BOOTH_NUMBER_TYPE __booth::Bfloat16
 #define __BOOTH_NAME(before, after) before##bfloat16##after
 #include "cuda/small_floats.h"
 

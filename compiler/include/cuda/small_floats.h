@@ -1,6 +1,6 @@
 // What <cuda_fp16.h> and <cuda_bf16.h> have in common. Each defines these and includes this file:
 //   __BOOTH_ONE, __BOOTH_TWO    the struct, and the pair of them
-//   __BOOTH_NUMBER_TYPE         Clang's type for the format
+//   __BOOTH_NUMBER_TYPE         a type that holds the format, and converts to and from it
 //   __BOOTH_NAME(before, after) a name with "half" or "bfloat16" in the middle
 // Arithmetic is worked in float, whose 24 bits are enough to make rounding twice harmless.
 #pragma clang system_header
@@ -38,9 +38,9 @@ struct __BOOTH_NUMBER __align__(4) __BOOTH_TWO {
   __BOOTH_ANYWHERE Result name parameters { return __VA_ARGS__; }
 #define __BOOTH_FROM(name, T) \
   __BOOTH_FUNCTION(__BOOTH_ONE, __BOOTH_NAME(name, _rn), (T a), a) \
-  __BOOTH_FUNCTION(__BOOTH_ONE, __BOOTH_NAME(name, _rz), (T a), __booth::round_to<__BOOTH_NUMBER_TYPE>(a, __booth::toward_zero)) \
-  __BOOTH_FUNCTION(__BOOTH_ONE, __BOOTH_NAME(name, _ru), (T a), __booth::round_to<__BOOTH_NUMBER_TYPE>(a, __booth::upward)) \
-  __BOOTH_FUNCTION(__BOOTH_ONE, __BOOTH_NAME(name, _rd), (T a), __booth::round_to<__BOOTH_NUMBER_TYPE>(a, __booth::downward))
+  __BOOTH_FUNCTION(__BOOTH_ONE, __BOOTH_NAME(name, _rz), (T a), (float)__booth::round_to<__BOOTH_NUMBER_TYPE>(a, __booth::toward_zero)) \
+  __BOOTH_FUNCTION(__BOOTH_ONE, __BOOTH_NAME(name, _ru), (T a), (float)__booth::round_to<__BOOTH_NUMBER_TYPE>(a, __booth::upward)) \
+  __BOOTH_FUNCTION(__BOOTH_ONE, __BOOTH_NAME(name, _rd), (T a), (float)__booth::round_to<__BOOTH_NUMBER_TYPE>(a, __booth::downward))
 #define __BOOTH_TO(name, T) \
   __BOOTH_FUNCTION(T, __BOOTH_NAME(__, 2##name##_rn), (__BOOTH_ONE a), __booth::saturate<T>(rintf(a))) \
   __BOOTH_FUNCTION(T, __BOOTH_NAME(__, 2##name##_rz), (__BOOTH_ONE a), __booth::saturate<T>((float)a)) \

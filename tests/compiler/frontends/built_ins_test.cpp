@@ -33,6 +33,7 @@ void expect_all(Language language, const std::string& setup, std::vector<Input> 
   std::string source =
       language == Language::opencl
           ? fmt::format(
+                "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
                 "kernel void k(global void* in, global {}* out) {{ int i = get_local_linear_id();",
                 type)
           : fmt::format(
@@ -363,6 +364,8 @@ TEST(CudaBuiltIns, HalfAndBfloat16) {
                  {"__half2int_rd(hsqrt(h * half(8)))", 2},
                  {"__hlt(h, NAN) + 2 * __hltu(h, NAN)", 2},
                  {"__bfloat16_as_ushort(__float2bfloat16(one + 0x3p-8f))", 0x3f82},
+                 {"__int2bfloat16_rz(259 * one)", 258},
+                 {"(nv_bfloat16)(h * half(5)) * nv_bfloat16(0.5)", 2.5},
                  {"__float2bfloat16_rd(-one / 3)", -0x1.56p-2},
                  {"__hfma(nv_bfloat16(17 * one), nv_bfloat16(17), nv_bfloat16(0x1p-100f))", 290}});
 }
