@@ -31,6 +31,9 @@ class Buffer {
   /// With the same bytes, origin and marks.
   Result<Buffer> copy() const;
 
+  /// The count must stay the same.
+  void reshape(Shape shape);
+
   ScalarType type() const { return type_; }
   const Shape& shape() const { return shape_; }
   uint64_t count() const { return count_; }

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "runtime/data/value_stream.h"
+
+namespace booth {
+
+/// A description made ready to read. It refers to the description and the context.
+struct Source {
+  ValueStream stream;  ///< Empty for an output.
+  Shape shape;
+  std::optional<ScalarType> type;  ///< If the values have one of their own.
+  std::shared_ptr<const TableOrigin> origin;
+  const Buffer* stored = nullptr;  ///< The values, if they are a buffer already.
+  std::shared_ptr<Buffer> loaded;  ///< Owns `stored`, if that came from a file.
+  /// Set if the shape and the values, or two operands, differ in length. Nothing may be read then.
+  std::string length_conflict;
+};
+
+/// `type` is what the values will be stored as or compared with. `usual_shape` serves where neither
+/// the description nor the data has a shape.
+Result<Source> open_source(const DataDescription& description, std::optional<ScalarType> type,
+                           const std::string& name, const std::optional<Shape>& usual_shape,
+                           const DataContext& context);
+
+Result<Buffer> store_source(Source& source, ScalarType type);
+
+}  // namespace booth

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "runtime/data/buffer.h"
+
+namespace booth {
+
+struct TableColumn {
+  std::vector<Number> values;
+  std::shared_ptr<const TableOrigin> origin;
+};
+
+/// Reads one column of a `.csv` or `.tsv` file; `column` may be empty if there is only one. Only
+/// empty rows, comments and what stands above the header are skipped: any other row without a
+/// number in the column is an error that names it.
+Result<TableColumn> read_column(const std::string& path, const std::string& column);
+
+/// The same from text, which messages call `path`.
+Result<TableColumn> parse_column(std::string_view text, const std::string& path,
+                                 const std::string& column);
+
+/// Whether read_column would find the column. Reads only the beginning of the file.
+Status check_column(const std::string& path, const std::string& column);
+
+}  // namespace booth
