@@ -8,7 +8,7 @@
 namespace booth {
 
 struct Route {
-  std::string pattern;               ///< `*` is any text and `?` any one character.
+  std::string pattern;               ///< As the shell's, with `*`, `?` and `[...]`.
   std::optional<char> output_class;  ///< Absent: the output keeps its class.
   std::string path;                  ///< A file that gets the text as well; absolute, or empty.
   bool discard = false;

@@ -1,0 +1,164 @@
+#include "runtime/deck/job_plan.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "runtime/deck/condition.h"
+#include "runtime/deck/read_steps.h"
+#include "runtime/deck/read_verbs.h"
+#include "spool/base/spelling.h"
+
+namespace booth {
+namespace {
+
+constexpr size_t most_members = 1'000'000;
+constexpr Keys job_keys = {"a job",
+                           "job set matrix where steps seed time msgclass route device proclib",
+                           "class priority after keep region outlim env typrun"};
+
+Route read_route(const std::string& pattern, Value target, MemberReader& reader) {
+  Route route{pattern};
+  if (target.is(Node::Kind::map)) {
+    const Fields fields(target, {"a route", "class path"}, reader.reporter);
+    route.output_class =
+        reader.output_class(fields["path"] ? fields["class"] : fields.required("class"), "`class`");
+    route.path = reader.path(fields["path"], "`path`").value_or("");
+    if (!route.path.empty()) reader.files.note_saved(route.path, *fields["path"].node);
+  } else if (const std::optional<std::string> word = reader.text(target, "a route")) {
+    if (word->size() == 1) {
+      route.output_class = reader.output_class(target, "a route");
+    } else if (route.discard = lower_case(*word) == "discard"; !route.discard) {
+      reader.report(target, Mistake::bad_value, fmt::format("a route cannot lead to {}", *word),
+                    "give a class of one letter or digit, {class:, path:} or discard");
+    }
+  }
+  return route;
+}
+
+uint64_t read_seed(Value value, uint64_t drawn, MemberReader& reader) {
+  const std::optional<std::string> text = reader.text(value, "`seed`");
+  if (text && lower_case(*text) == "random") return drawn;
+  return static_cast<uint64_t>(reader.whole_number(value, "`seed`", 0, UINT64_MAX).value_or(1));
+}
+
+ProcedureFolders read_procedure_folders(Value proclib, const DeckFile& deck, MemberReader& reader) {
+  ProcedureFolders folders;
+  for (const Value item : items_of(proclib)) {
+    if (const std::optional<std::string> folder = reader.path(item, "a folder")) {
+      reader.require_usable(item, *folder, NamedFiles::Use::folder);
+      folders.own.push_back(*folder);
+    }
+  }
+  folders.own.push_back(deck.folder);
+  return folders;
+}
+
+std::string member_label(const std::vector<std::string>& names,
+                         const std::vector<Symbol>& symbols) {
+  std::string label;
+  for (const std::string& name : names) {
+    const auto symbol = std::ranges::find(symbols, name, &Symbol::name);
+    if (symbol != symbols.end()) label += (label.empty() ? "" : ",") + name + "=" + symbol->value;
+  }
+  return label;
+}
+
+}  // namespace
+
+JobPlan::JobPlan(const Node& document, const DeckOptions& options, NamedFiles& files,
+                 Reporter& reporter)
+    : document_(&document), options_(&options) {
+  Scope scope{.file = document.file};
+  const Fields fields({&document, &scope}, job_keys, reporter);
+  for (const Node::Entry& entry : entries_of(fields["set"], "`set`", reporter)) {
+    if (!check_symbol_name(*entry.key, reporter)) continue;
+    set_.push_back(&entry);
+    declared_.push_back(entry.key->text);
+  }
+  const auto choose_overrides = [&] {
+    overrides_.clear();
+    for (const Symbol& symbol : options.overrides) {
+      if (std::ranges::count(declared_, symbol.name) > 0) overrides_.push_back(&symbol);
+    }
+  };
+  // A range may use the symbols of `set`, so they come first.
+  choose_overrides();
+  bind_symbols(0, scope);
+  MemberReader reader(files, reporter);
+  matrix_ = Matrix::read(fields["matrix"], options.overrides, reader);
+  declared_.insert(declared_.end(), matrix_.names().begin(), matrix_.names().end());
+  choose_overrides();
+
+  Value where = fields["where"];
+  if (where && (matrix_.condition() != nullptr || !fields["matrix"])) {
+    reader.report(
+        where, Mistake::conflict,
+        fields["matrix"] ? "the matrix has a `where` already" : "`where` goes with `matrix`");
+  }
+  if (matrix_.condition() != nullptr) where = {matrix_.condition(), &scope};
+  select_members(where, scope, reporter);
+  if (combinations_.size() > most_members) {
+    reader.report(fields["matrix"], Mistake::limit,
+                  fmt::format("the matrix has more than {} members", most_members));
+    combinations_.resize(1);
+  }
+  // Short enough to type again, and exact in every reader of JSON.
+  uint32_t seed = 0;
+  BOOTH_ASSERT(getentropy(&seed, sizeof seed) == 0);
+  drawn_seed_ = seed;
+}
+
+void JobPlan::bind_symbols(uint64_t combination, Scope& scope) const {
+  scope.bindings.clear();
+  for (const Node::Entry* entry : set_)
+    scope.bindings.push_back({entry->key->text, {entry->value, &scope}});
+  matrix_.bind(combination, scope);
+  for (const Symbol* symbol : overrides_) scope.bind(symbol->name, symbol->value);
+}
+
+// After a mistake one member is left, so that the rest of the job is checked too.
+void JobPlan::select_members(Value where, Scope& scope, Reporter& reporter) {
+  const std::optional<Condition> condition = Condition::read(where, reporter);
+  bool faulty = false;
+  for (uint32_t combination = 0;
+       combination < matrix_.size() && combinations_.size() <= most_members && !faulty;
+       ++combination) {
+    if (condition) bind_symbols(combination, scope);
+    const std::optional<bool> holds = condition ? condition->holds(scope, reporter) : true;
+    faulty = !holds.has_value();
+    if (holds.value_or(true)) combinations_.push_back(combination);
+  }
+  if (!combinations_.empty()) return;
+  reporter.report(place_of(*where.node), Mistake::empty_matrix,
+                  "the matrix is empty: `where` is false for every combination");
+  combinations_.push_back(0);
+}
+
+Job JobPlan::expand(size_t member, NamedFiles& files, Reporter& reporter) const {
+  Scope scope{.file = document_->file};
+  bind_symbols(combinations_[member], scope);
+  const Fields fields({document_, &scope}, job_keys, reporter);
+  MemberReader reader(files, reporter);
+  reader.scope = &scope;
+
+  Job job{.name = reader.name(fields.required("job"), "`job`").value_or(""),
+          .file = document_->file->path};
+  job.symbols = symbols_of(scope, reporter);
+  job.member = member_label(matrix_.names(), job.symbols);
+  job.msgclass = reader.output_class(fields["msgclass"], "`msgclass`").value_or(job.msgclass);
+  job.seed = read_seed(fields["seed"], drawn_seed_, reader);
+  job.time = reader.duration(fields["time"]);
+  // --device beats the job's, which then need only be a device of the language.
+  reader.keyword(fields["device"], device_words, !options_->device.empty());
+  for (const Node::Entry& entry : entries_of(fields["route"], "`route`", reporter)) {
+    job.routes.push_back(read_route(entry.key->text, {entry.value, &scope}, reader));
+  }
+  ProcedureFolders folders = read_procedure_folders(fields["proclib"], *document_->file, reader);
+  folders.installed = options_->installed_procedures;
+  read_steps(fields.required("steps"), folders, reader);
+  job.steps = reader.take_steps();
+  return job;
+}
+
+}  // namespace booth

@@ -1,0 +1,109 @@
+#include "runtime/deck/named_files.h"
+
+#include <algorithm>
+
+#include "runtime/data/input_file.h"
+#include "runtime/data/table.h"
+#include "spool/base/spelling.h"
+
+namespace booth {
+namespace {
+
+// Sorted; none if the folder cannot be read.
+std::vector<std::string> names_in(const Path& folder) {
+  std::vector<std::string> names;
+  std::error_code failure;
+  for (std::filesystem::directory_iterator entry(folder, failure), end; !failure && entry != end;
+       entry.increment(failure)) {
+    names.push_back(entry->path().filename());
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+std::string without_links(const Path& path) {
+  std::error_code failure;
+  const Path real = std::filesystem::weakly_canonical(path, failure);
+  return failure ? path : real;
+}
+
+}  // namespace
+
+const DeckFile& NamedFiles::load(const std::string& name, Reporter& reporter) {
+  std::unique_ptr<DeckFile>& file = decks_[name];
+  if (!file) file = load_deck_file(name, reporter);
+  return *file;
+}
+
+const std::string& NamedFiles::resolve(const std::string& folder, const std::string& name) {
+  const auto [known, is_new] =
+      paths_.try_emplace(name.starts_with('/') ? name : folder + "/" + name);
+  if (is_new) {
+    // After a link, `..` is not the folder that it seems to be.
+    const Path path = known->first;
+    known->second = name.find("..") == std::string::npos
+                        ? path.lexically_normal()
+                        : without_links(path.parent_path()) / path.filename();
+  }
+  return known->second;
+}
+
+const std::map<std::string, std::string>& NamedFiles::procedures_in(const std::string& folder) {
+  const auto [known, is_new] = procedures_.try_emplace(folder);
+  if (!is_new) return known->second;
+  for (const std::string& name : names_in(folder)) {
+    const Path lowered = lower_case(name);
+    if (lowered.extension() == ".proc") known->second.emplace(lowered.stem(), Path(folder) / name);
+  }
+  return known->second;
+}
+
+std::string NamedFiles::nearest_file(const std::string& path) {
+  // Each search lists a folder, and a matrix may miss a file in every member.
+  constexpr int most_searches = 100;
+  if (++searches_ > most_searches) return "";
+  return suggestion(Path(path).filename().string(), names_in(Path(path).parent_path()));
+}
+
+const NamedFiles::Problem& NamedFiles::problem_with(const std::string& path, Use use,
+                                                    const std::string& column) {
+  const auto [known, is_new] = problems_.try_emplace(static_cast<char>(use) + path + '\0' + column);
+  Problem& problem = known->second;
+  if (!is_new) return problem;
+  std::error_code failure;
+  if (use == Use::folder) {
+    if (!std::filesystem::is_directory(path, failure))
+      problem = {"there is no folder " + path, nearest_file(path)};
+  } else if (const Result<InputFile> file = InputFile::open(path); !file) {
+    problem = {file.error().message,
+               std::filesystem::exists(path, failure) ? "" : nearest_file(path)};
+  } else if (use == Use::table) {
+    if (const Status found = check_column(path, column); !found)
+      problem.message = found.error().message;
+  }
+  return problem;
+}
+
+void NamedFiles::note_reference(const std::string& path, const Node& where) {
+  references_.try_emplace(path, &where);
+}
+
+void NamedFiles::note_saved(const std::string& path, const Node& where) {
+  saved_.try_emplace(path, &where);
+}
+
+void NamedFiles::refuse_saved_references(Reporter& reporter) const {
+  if (saved_.empty() || references_.empty()) return;
+  std::unordered_map<std::string, const Node*> real_references;
+  for (const auto& [path, where] : references_) real_references.emplace(without_links(path), where);
+  for (const auto& [path, where] : saved_) {
+    const auto found = real_references.find(without_links(path));
+    if (found == real_references.end()) continue;
+    reporter.report(place_of(*where), Mistake::saves_over_reference,
+                    fmt::format("this would save over {}, which is a reference", path),
+                    fmt::format("{}:{} uses it as `expect`; save under another name",
+                                found->second->file->name, found->second->line));
+  }
+}
+
+}  // namespace booth

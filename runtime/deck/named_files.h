@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "runtime/deck/reporter.h"
+
+namespace booth {
+
+/// The files that decks name. It remembers what the file system said, so that a matrix asks once,
+/// and a member expands the same way whatever has changed on the disk since.
+class NamedFiles {
+ public:
+  const DeckFile& load(const std::string& name, Reporter& reporter);
+
+  /// The absolute path of `name`, seen from `folder`.
+  const std::string& resolve(const std::string& folder, const std::string& name);
+
+  /// The `.proc` files in a folder, by their lower-case names without the extension.
+  const std::map<std::string, std::string>& procedures_in(const std::string& folder);
+
+  struct Problem {
+    std::string message;  ///< Empty if there is none.
+    std::string hint;
+  };
+  enum class Use : uint8_t { file, folder, table };
+
+  /// Why the path cannot be used in this way. `column` is a table's.
+  const Problem& problem_with(const std::string& path, Use use, const std::string& column = "");
+
+  void note_reference(const std::string& path, const Node& where);
+  void note_saved(const std::string& path, const Node& where);
+
+  /// Reports each file that is both, under whatever names.
+  void refuse_saved_references(Reporter& reporter) const;
+
+ private:
+  std::string nearest_file(const std::string& path);
+
+  std::map<std::string, std::unique_ptr<DeckFile>> decks_;
+  std::unordered_map<std::string, std::string> paths_;
+  std::map<std::string, std::map<std::string, std::string>> procedures_;
+  std::unordered_map<std::string, Problem> problems_;
+  std::unordered_map<std::string, const Node*> references_, saved_;
+  int searches_ = 0;
+};
+
+}  // namespace booth

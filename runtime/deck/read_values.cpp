@@ -1,0 +1,120 @@
+// The part of MemberReader that reads words, times and paths.
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/deck/member_reader.h"
+#include "spool/base/spelling.h"
+
+namespace booth {
+namespace {
+
+// Such as "90", "1.5s", "10 min" or "1h30m".
+std::optional<Number> parse_milliseconds(std::string_view text) {
+  constexpr std::pair<std::string_view, int> units[] = {
+      {"ms", 1}, {"s sec", 1000}, {"m min", 60'000}, {"h", 3'600'000}, {"d", 86'400'000}};
+  if (const auto seconds = parse_number(text)) return *seconds * 1000;
+  Number total = 0;
+  while (!text.empty()) {
+    const size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+    const size_t end = std::min(text.find_first_of("0123456789.", digits), text.size());
+    const std::optional<Number> count = parse_number(text.substr(0, digits));
+    const std::vector<std::string> words = words_of(text.substr(digits, end - digits));
+    const auto* const unit = std::ranges::find_if(units, [&](const auto& known) {
+      return words.size() == 1 && has_word(known.first, words[0]);
+    });
+    if (!count || unit == std::end(units)) return std::nullopt;
+    total += *count * unit->second;
+    text.remove_prefix(end);
+  }
+  return total;
+}
+
+}  // namespace
+
+void MemberReader::report(Value value, Mistake mistake, std::string message, std::string hint) {
+  value.scope->report(reporter, place_of(*value.node), mistake, std::move(message),
+                      std::move(hint));
+}
+
+std::optional<std::string> MemberReader::text(Value value, std::string_view what) {
+  std::optional<Text> read = read_text(value, what, reporter);
+  if (!read) return std::nullopt;
+  if (!read->text.empty()) return std::move(read->text);
+  report(value, Mistake::bad_value, fmt::format("{} is empty", what));
+  return std::nullopt;
+}
+
+std::optional<std::string> MemberReader::name(Value value, std::string_view what) {
+  constexpr size_t longest_name = 200;
+  std::optional<std::string> read = text(value, what);
+  const auto is_allowed = [](char letter) {
+    return std::isalnum(letter & 0xFF) != 0 ||
+           std::string_view("_-.@#").find(letter) != std::string_view::npos;
+  };
+  if (read && (read->size() > longest_name || !std::ranges::all_of(*read, is_allowed))) {
+    report(value, Mistake::bad_value,
+           fmt::format("\"{:.{}}\" cannot be a name", *read, longest_name),
+           fmt::format("use up to {} letters, digits and _ - . @ #", longest_name));
+  }
+  return read;
+}
+
+std::optional<std::string> MemberReader::keyword(Value value, const Keys& keys, bool unused) {
+  const std::optional<std::string> written = text(value, keys.owner);
+  if (!written) return std::nullopt;
+  std::string word = lower_case(*written);
+  if (has_word(keys.known, word)) return word;
+  // A device may have a number or a name after a colon.
+  if (has_word(keys.unsupported, word.substr(0, word.find(':')))) {
+    if (unused) return word;
+    report(value, Mistake::unsupported,
+           fmt::format("{} as {} is not supported in this release", *written, keys.owner));
+  } else {
+    const std::string hint = suggestion(word, words_of(keys.known));
+    report(value, Mistake::bad_value, fmt::format("{} cannot be {}", keys.owner, *written),
+           hint.empty() ? fmt::format("it is one of: {}", keys.known) : hint);
+  }
+  return std::nullopt;
+}
+
+std::optional<char> MemberReader::output_class(Value value, std::string_view what) {
+  const std::optional<std::string> written = text(value, what);
+  if (!written) return std::nullopt;
+  if (written->size() == 1 && std::isalnum(written->front() & 0xFF) != 0)
+    return upper_case(*written)[0];
+  report(value, Mistake::bad_value, fmt::format("{} is not an output class", *written),
+         "a class is one letter or digit");
+  return std::nullopt;
+}
+
+std::optional<std::chrono::milliseconds> MemberReader::duration(Value value) {
+  constexpr Number longest = 366 * 86'400'000.0L;
+  const std::optional<std::string> written = text(value, "`time`");
+  if (!written) return std::nullopt;
+  const std::optional<Number> milliseconds = parse_milliseconds(lower_case(*written));
+  if (milliseconds && *milliseconds > 0 && *milliseconds <= longest) {
+    return std::chrono::milliseconds(std::max(1LL, std::llround(*milliseconds)));
+  }
+  report(value, Mistake::bad_value, fmt::format("{} is not a time limit", *written),
+         "write one such as 500ms, 90s, 10m or 1h30m, of at most 366d");
+  return std::nullopt;
+}
+
+std::optional<std::string> MemberReader::path(Value value, std::string_view what) {
+  const std::optional<Text> read = read_text(value, what, reporter);
+  if (!read) return std::nullopt;
+  if (read->text.empty() || read->text.find('\0') != std::string::npos) {
+    report(value, Mistake::bad_value, fmt::format("{} is not the name of a file", what));
+    return std::nullopt;
+  }
+  return files.resolve(read->origin->file->folder, read->text);
+}
+
+void MemberReader::require_usable(Value value, const std::string& path, NamedFiles::Use use,
+                                  const std::string& column) {
+  if (saved_files.contains(path)) return;
+  const NamedFiles::Problem& problem = files.problem_with(path, use, column);
+  if (!problem.message.empty()) report(value, Mistake::missing_file, problem.message, problem.hint);
+}
+
+}  // namespace booth

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/data/expression.h"
+#include "runtime/deck/reporter.h"
+
+namespace booth {
+
+struct Scope;
+
+/// A node, and the scope whose symbols and folder it is read with.
+struct Value {
+  const Node* node = nullptr;
+  Scope* scope = nullptr;
+
+  explicit operator bool() const { return node != nullptr; }
+  bool is(Node::Kind kind) const { return node != nullptr && node->kind == kind; }
+  Value at(const Node* child) const { return {child, scope}; }
+};
+
+/// Text with its symbols replaced.
+struct Text {
+  std::string text;
+  /// Where its beginning was written, which for a parameter is the caller. A path is relative to
+  /// it.
+  const Scope* origin = nullptr;
+};
+
+struct Binding {
+  enum class State : uint8_t { unread, reading, known, broken };
+
+  std::string_view name;
+  Value value;  ///< Read when first needed, so that symbols may use each other in any order.
+  State state = State::unread;
+  Text known;
+};
+
+/// The symbols of a job, or the parameters of one call of a procedure.
+struct Scope {
+  Scope* caller = nullptr;
+  const DeckFile* file = nullptr;
+  const Node* call = nullptr;
+  std::string prefix;  ///< Of its steps' names: "CALL." or nothing.
+  std::vector<Binding> bindings;
+
+  /// Replaces any binding of that name in this scope.
+  void bind(Binding binding);
+  void bind(std::string_view name, std::string text);
+
+  /// Here or in a caller; or null.
+  Binding* find(std::string_view name);
+  std::vector<std::string> names() const;
+
+  /// Adds which call this is to the hint.
+  void report(Reporter& reporter, const Place& place, Mistake mistake, std::string message,
+              std::string hint = "") const;
+};
+
+bool is_symbol_name(std::string_view name);
+
+/// In arithmetic, a symbol that is itself arithmetic counts as one operand: with M as `N + 1`,
+/// `$M * 2` doubles all of it.
+enum class Reading : uint8_t { text, arithmetic };
+
+// These report what is wrong, and then return nothing.
+
+/// `what` names the value in a message.
+std::optional<Text> read_text(Value value, std::string_view what, Reporter& reporter,
+                              Reading reading = Reading::text);
+
+/// Replaces symbols in `text`, which is all or part of `value`.
+std::optional<Text> replace_symbols(std::string_view text, Value value, Reporter& reporter,
+                                    Reading reading = Reading::text);
+
+const Text* read_symbol(Binding& binding, Reporter& reporter);
+
+/// Parses `text`, which is what `value` reads as.
+std::optional<Expression> read_expression(const std::string& text, Value value, Reporter& reporter);
+
+}  // namespace booth
