@@ -121,9 +121,14 @@ void make_private(llvm::Module& module, const llvm::StringSet<>& linked_names) {
 
 }  // namespace
 
-Status link_math_library(llvm::Module& module) {
+Status link_math_library(llvm::Module& module, InstructionSet set) {
   replace_operations_with_calls(module);
   if (llvm::none_of(module, may_need_library)) return {};
+
+  llvm::Function* rsqrt = module.getFunction("rsqrtf");
+  if (rsqrt && rsqrt->isDeclaration() && set == InstructionSet::avx512) {
+    rsqrt->setName("__booth_rsqrtf_avx512");
+  }
 
   std::unique_ptr<llvm::Module> library = BOOTH_TRY(open_library(module.getContext()));
   library->setTargetTriple(module.getTargetTriple());

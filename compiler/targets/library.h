@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/module/requests.h"
 #include "spool/base/result.h"
 
 namespace llvm {
@@ -15,7 +16,7 @@ namespace booth {
 ///
 /// Afterwards the module may call, for the caller to supply:
 ///  - `__booth_host_<name>`, glibc's function of that name: pure, with scalars in and out;
-///  - `float __booth_rsqrt_estimate(float)`, to within 1.5 * 2^-12, with denormals read as zero.
-Status link_math_library(llvm::Module& module);
+///  - for AVX-512 only, `float __booth_rsqrt_estimate(float)`, which is its `vrsqrt14ps`.
+Status link_math_library(llvm::Module& module, InstructionSet set = InstructionSet::baseline);
 
 }  // namespace booth

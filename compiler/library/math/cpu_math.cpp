@@ -112,10 +112,13 @@ MODE(rz, Rounding::toward_zero) MODE(ru, Rounding::up) MODE(rd, Rounding::down)
 // NOLINTEND(bugprone-macro-parentheses)
       // clang-format on
 
-      // No float's root is close enough to a rounding boundary for the two roundings to matter.
-      float __frsqrt_rn(float x) {
-    return static_cast<float>(math::rsqrt(double{x}));
+      // Stands in for rsqrtf where there is AVX-512.
+      float __booth_rsqrtf_avx512(float x) {
+    return math::rsqrt_from_estimate(x);
   }
+
+  // No float's root is close enough to a rounding boundary for the two roundings to matter.
+  float __frsqrt_rn(float x) { return static_cast<float>(math::rsqrt(double{x})); }
 
   float __expf(float x) { return math::exp2(x * math::log2_e<float>.high); }
   float __exp10f(float x) { return math::exp10(x); }

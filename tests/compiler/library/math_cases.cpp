@@ -263,7 +263,8 @@ void add_gamma(Table& table) {
 }
 
 void add_bessel(Table& table) {
-  const double absolute = table.pick(2.2e-6, 5e-12);
+  // CUDA allows 2.2e-6 and 5e-12.
+  const double absolute = table.pick(1e-7, 2e-15);
   const auto add = [&](const char* expression, std::vector<double> zeros, const Exact& exact) {
     zeros.push_back(8);
     table.add(expression, {9, 7}, {{-1, 12, zeros}}, exact).absolute_bound =
@@ -274,7 +275,7 @@ void add_bessel(Table& table) {
   add("y0$(x)", {0.8935769662791675, 3.957678419314858, 7.086051060301773, 0.625}, unary(mpfr_y0));
   add("y1$(x)", {2.197141326031017, 5.429681040794135, 1.5, 3.5, 6.5}, unary(mpfr_y1));
 
-  // CUDA's bounds for these cover only some orders, so ours are wider in reach and as tight.
+  // CUDA has no bound for most orders of these.
   const auto oscillating = [=](const Arguments& a) { return std::abs(a.x) < a.y ? 0 : absolute; };
   table.add("jn$((int)y, x)", {2, 2}, {{-200, 200}, {-1, 12, {128}, true}}, of_order(mpfr_jn))
       .absolute_bound = [=](const Arguments&) { return absolute; };

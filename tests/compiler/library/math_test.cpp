@@ -1,6 +1,7 @@
 // The math library as kernels meet it: through booth-cc, on the CPU device, against MPFR.
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "tests/compiler/library/math_samples.h"
@@ -45,13 +46,16 @@ std::string kernel_for(std::span<const MathCase> functions) {
 
 /// One lane, then one register's worth at each instruction set. Wider gangs only repeat that code.
 std::vector<CpuOptions> paths() {
-  std::vector<CpuOptions> all = {{.lanes = 1}, {InstructionSet::baseline, 4}};
+  std::vector<CpuOptions> all = {{std::min(host_instruction_set(), InstructionSet::avx2), 1},
+                                 {InstructionSet::baseline, 4}};
   if (host_instruction_set() >= InstructionSet::avx2) all.push_back({InstructionSet::avx2, 8});
   if (host_instruction_set() >= InstructionSet::avx512) all.push_back({InstructionSet::avx512, 16});
   return all;
 }
 
-/// Prints the rows of docs/math.md if `report` is set.
+bool same_number(double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }
+
+/// Prints the worst errors if `report` is set.
 void check(std::span<const MathCase> functions, size_t count, bool report) {
   const size_t row_length =
       (count + most_special_samples + block_threads - 1) / block_threads * block_threads;
@@ -67,18 +71,26 @@ void check(std::span<const MathCase> functions, size_t count, bool report) {
   const LoadModule module = compile_source(kernel_for(functions));
   const Extent grid = {static_cast<uint32_t>(row_length / block_threads),
                        static_cast<uint32_t>(functions.size())};
+  std::vector<double> one_lane;
   for (const CpuOptions& path : paths()) {
     std::vector<double> results(arguments.size(), -1234.5);
     const KernelOutcome outcome = run_kernel(
         module, {.kernel = "evaluate", .grid = grid, .block = {block_threads}, .options = path},
         {arguments, results});
     ASSERT_FALSE(outcome.was_refused || outcome.fault) << outcome.listing;
+    if (one_lane.empty()) one_lane = results;
     for (size_t row = 0; row < functions.size(); ++row) {
       const MathCase& function = functions[row];
-      const Verdict verdict =
-          judge(function, samples[row], std::span(results).subspan(row * row_length));
+      const auto row_of = [&](std::span<const double> all) {
+        return all.subspan(row * row_length, row_length);
+      };
+      const Verdict verdict = judge(function, samples[row], row_of(results));
       EXPECT_THAT(verdict.failure, IsEmpty()) << describe(path);
-      if (report && path.lanes == 1) {
+      if (function.name != "rsqrtf" || path.instruction_set != InstructionSet::avx512) {
+        EXPECT_TRUE(std::ranges::equal(row_of(results), row_of(one_lane), same_number))
+            << function.expression << " differs from one lane's at " << describe(path);
+      }
+      if (report && path.lanes == 1 && function.bound > 0) {
         fmt::print("{:40} {:2} {:5.2f} {:.1g}\n", function.expression, function.bound,
                    verdict.worst_ulps, verdict.worst_absolute);
       }
@@ -86,7 +98,7 @@ void check(std::span<const MathCase> functions, size_t count, bool report) {
   }
 }
 
-TEST(Math, EveryFunctionIsWithinItsBound) {
+TEST(Math, EveryFunctionIsWithinItsBoundAndTheSameOnEveryPath) {
   const char* asked = std::getenv("BOOTH_MATH_SAMPLES");
   const std::span all(math_cases());
   for (size_t first = 0; first < all.size(); first += cases_in_kernel) {
