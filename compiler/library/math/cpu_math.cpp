@@ -113,6 +113,7 @@ MODE(rz, Rounding::toward_zero) MODE(ru, Rounding::up) MODE(rd, Rounding::down)
       // clang-format on
 
       // Stands in for rsqrtf where there is AVX-512.
+      // NOLINTNEXTLINE(readability-identifier-naming)
       float __booth_rsqrtf_avx512(float x) {
     return math::rsqrt_from_estimate(x);
   }

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "compiler/library/math/exponential.h"
+#include "compiler/library/math/host.h"
 #include "compiler/library/math/logarithm.h"
-
-extern "C" __attribute__((const, nothrow)) float __booth_rsqrt_estimate(float x);
 
 namespace booth::math {
 

@@ -64,7 +64,7 @@ class Sampler {
     return static_cast<T>(spot + offset * (spot == 0 ? 1 : spot));
   }
 
-  std::mt19937_64 random_{1};
+  std::mt19937_64 random_{1};  // NOLINT(bugprone-random-generator-seed): failures must repeat.
 };
 
 constexpr double Arguments::* slots[] = {&Arguments::x, &Arguments::y, &Arguments::z,
