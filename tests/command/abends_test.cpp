@@ -1,0 +1,135 @@
+#include <gmock/gmock.h>
+#include <sys/stat.h>
+
+#include <csignal>
+
+#include "tests/support/scratch_booth.h"
+
+namespace booth {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+
+constexpr const char* kernels = R"(__global__ void fine(volatile int* x) { *x = 1; }
+__global__ void wild(volatile int* x) { printf("about to fall\n"); ((int*)(long)*x)[1] = 1; }
+__global__ void hang(volatile int* x) { while (*x == 0) {} }
+__global__ void quit(volatile int* x) { ABEND(42); }
+)";
+
+class Abends : public ::testing::Test {
+ protected:
+  /// Writes `test.job`: a member for each of `names`, which runs that kernel and checks its result.
+  void write_deck(std::string_view names, std::string_view run_keys = "",
+                  std::string_view job_keys = "") {
+    booth.write("k.cu", kernels);
+    booth.write("test.job", fmt::format(R"(job: RISKY
+matrix: {{KERNEL: [{}]}}
+{}
+steps:
+  - {{name: COMP, compile: k.cu}}
+  - {{name: GO, run: $KERNEL, grid: 1, block: 1, args: {{x: {{values: [0]}}}}, {}}}
+  - {{name: CHECK, validate: GO.x, expect: 1}}
+)",
+                                        names, job_keys, run_keys));
+  }
+
+  CommandResult submit() const { return booth.run({"submit", "test.job"}); }
+  std::string outcomes() const {
+    return booth.query("select group_concat(coalesce(abend, outcome, state), ' ') from jobs");
+  }
+
+  /// Waits until the first job is in its `run` step, and returns that job's process.
+  pid_t wait_for_hang(const RunningCommand& command) const {
+    EXPECT_TRUE(eventually([&] {
+      return booth.query("select state from steps where job = 1 and name = 'GO'") == "running";
+    }));
+    return std::stoi(*read_file(fmt::format("/proc/{0}/task/{0}/children", command.process())));
+  }
+
+  ScratchBooth booth;
+};
+
+/// A process that nobody has reaped yet counts as gone.
+bool is_gone(pid_t process) {
+  const Result<std::string> status = read_file(fmt::format("/proc/{}/stat", process));
+  return !status || status->find(") Z ") != std::string::npos;
+}
+
+TEST_F(Abends, FaultCostsOnlyItsOwnJob) {
+  write_deck("wild, fine, quit, fien, fine");
+  const CommandResult result = submit();
+  EXPECT_EQ(result.status, 12);
+  EXPECT_EQ(outcomes(), "G0C5 ok U0042 S806 ok");
+  EXPECT_EQ(booth.query("select state, rc, abend from steps where job = 1"),
+            "ended,0,\nabended,,G0C5\nflushed,,");
+  EXPECT_EQ(booth.query("select job, step, code, kernel from abends order by job"),
+            "1,GO,G0C5,wild\n3,GO,U0042,quit\n4,GO,S806,fien");
+  EXPECT_THAT(result.out, AllOf(HasSubstr("RISKY[KERNEL=wild]: step GO failed with ABEND G0C5"),
+                                HasSubstr("did you mean fine?"), HasSubstr(": 2 ok, 3 abend\n")));
+  EXPECT_EQ(booth.output("GO"), "about to fall\n");
+  EXPECT_THAT(booth.run({"spool", "1", "--class", "D"}).out,
+              AllOf(HasSubstr("GO.SYSUDUMP class D ---\nABEND G0C5: "),
+                    HasSubstr("launch    grid 1, block 1, on cpu\n"), HasSubstr("x = i32[1]\n")));
+}
+
+TEST_F(Abends, KernelPastItsTimeIsG002) {
+  write_deck("hang, fine", "time: 2s");
+  const CommandResult result = submit();
+  EXPECT_EQ(result.status, 12);
+  EXPECT_EQ(outcomes(), "G002 ok");
+  EXPECT_THAT(result.out, HasSubstr("still running at the step's time limit of 2.00 s"));
+}
+
+TEST_F(Abends, StepStuckOutsideAKernelIsS322) {
+  ASSERT_EQ(mkfifo((booth.path() / "stuck.h").c_str(), 0600), 0);
+  const CommandResult result = booth.submit(R"(job: STUCK
+time: 0.2s
+steps:
+  - {name: COMP, compile: {lang: cuda, source: '#include "stuck.h"'}, time: 10m}
+)");
+  EXPECT_EQ(result.status, 12);
+  EXPECT_EQ(booth.query("select state, abend from steps"), "abended,S322");
+  EXPECT_THAT(result.out, HasSubstr("the job's time limit of 200 ms"));
+}
+
+TEST_F(Abends, KilledInitiatorCostsOnlyItsOwnJob) {
+  write_deck("hang, fine, fine");
+  RunningCommand command = booth.start({"submit", "test.job"});
+  kill(wait_for_hang(command), SIGKILL);
+  EXPECT_EQ(command.wait().status, 12);
+  EXPECT_EQ(outcomes(), "S878 ok ok");
+}
+
+/// More members that hang than any machine has cores, so that some are still queued.
+class Interrupted : public Abends, public ::testing::WithParamInterface<int> {
+ protected:
+  Interrupted() {
+    std::string names = "hang";
+    for (long core = 0; core < sysconf(_SC_NPROCESSORS_ONLN); ++core) names += ", hang";
+    write_deck(names);
+  }
+};
+
+TEST_P(Interrupted, EndsEveryJobAndProcess) {
+  const bool killed = GetParam() == SIGKILL;
+  const std::string code = killed ? "S2F3" : "S222";
+  RunningCommand command = booth.start({"submit", "test.job"});
+  const pid_t initiator = wait_for_hang(command);
+  EXPECT_THAT(booth.run({"status"}).out, AllOf(HasSubstr("running"), HasSubstr("queued")));
+  kill(command.process(), GetParam());
+  EXPECT_EQ(command.wait().status, killed ? 128 + SIGKILL : 12);
+  EXPECT_TRUE(eventually([&] { return is_gone(initiator); }));
+  EXPECT_EQ(booth.query("select distinct state, outcome, abend from jobs"), "ended,abend," + code);
+  EXPECT_EQ(booth.query("select state, abend from steps where job = 1"),
+            "ended,\nabended," + code + "\nflushed,");
+  EXPECT_EQ(booth.query("select distinct state from steps where job = (select max(id) from jobs)"),
+            "flushed");
+  EXPECT_THAT(booth.output("COMP"), HasSubstr("kernel hang"));
+  EXPECT_EQ(booth.query("pragma integrity_check"), "ok");
+}
+
+INSTANTIATE_TEST_SUITE_P(BySignal, Interrupted, ::testing::Values(SIGINT, SIGTERM, SIGKILL));
+
+}  // namespace
+}  // namespace booth
