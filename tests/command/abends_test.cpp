@@ -1,5 +1,4 @@
 #include <gmock/gmock.h>
-#include <sys/stat.h>
 
 #include <csignal>
 
@@ -81,16 +80,15 @@ TEST_F(Abends, KernelPastItsTimeIsG002) {
   EXPECT_THAT(result.out, HasSubstr("still running at the step's time limit of 2.00 s"));
 }
 
-TEST_F(Abends, StepStuckOutsideAKernelIsS322) {
-  ASSERT_EQ(mkfifo((booth.path() / "stuck.h").c_str(), 0600), 0);
-  const CommandResult result = booth.submit(R"(job: STUCK
-time: 0.2s
+TEST_F(Abends, CompilePastTheJobsTimeIsS322) {
+  const CommandResult result = booth.submit(R"(job: HASTY
+time: 1ms
 steps:
-  - {name: COMP, compile: {lang: cuda, source: '#include "stuck.h"'}, time: 10m}
+  - {name: COMP, compile: {lang: cuda, source: '__global__ void k() {}'}, time: 10m}
 )");
   EXPECT_EQ(result.status, 12);
   EXPECT_EQ(booth.query("select state, abend from steps"), "abended,S322");
-  EXPECT_THAT(result.out, HasSubstr("the job's time limit of 200 ms"));
+  EXPECT_THAT(result.out, HasSubstr("the job's time limit of 1.00 ms"));
 }
 
 TEST_F(Abends, KilledInitiatorCostsOnlyItsOwnJob) {

@@ -29,7 +29,7 @@ steps:
 std::string json_at(const ScratchBooth& booth, const CommandResult& result, const char* path) {
   std::string quoted;
   for (const char byte : result.out) quoted.append(byte == '\'' ? 2 : 1, byte);
-  return booth.query(fmt::format("SELECT '{}' ->> '{}'", quoted, path));
+  return booth.query(fmt::format("SELECT '{}' ->> '{}' AS found", quoted, path));
 }
 
 TEST(CommandLine, EveryCommandHasHelpWithAnExample) {
