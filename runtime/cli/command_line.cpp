@@ -136,6 +136,15 @@ Views: jobs, steps, symbols, outputs, records, launches, validations, abends, sn
   command.add_flag("--csv", arguments.csv, "Report as CSV")->excludes(command.get_option("--json"));
 }
 
+/// Leaves CLI11's notes on what excludes what out of the help.
+void simplify_help(CLI::App& app) {
+  for (CLI::App* command : app.get_subcommands({})) {
+    for (CLI::Option* option : command->get_options()) {
+      option->option_text(option->get_expected_min() > 0 ? option->get_type_name() + " " : " ");
+    }
+  }
+}
+
 std::string suggestion(const std::string& word, const std::vector<std::string>& known) {
   const std::optional<std::string> nearest = nearest_spelling(word, known);
   return nearest ? fmt::format("; did you mean {}?", *nearest) : "";
@@ -193,6 +202,7 @@ Result<ExitStatus> run_command_line(int count, const char* const* words) {
   add_status(app, status);
   add_spool(app, spool);
   add_query(app, query);
+  simplify_help(app);
   app.footer(R"(Examples:
   booth submit jobs/first.job
   booth spool --class A

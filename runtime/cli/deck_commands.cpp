@@ -1,4 +1,3 @@
-#include <sched.h>
 #include <sys/signalfd.h>
 
 #include <algorithm>
@@ -7,6 +6,7 @@
 #include "runtime/cli/commands.h"
 #include "runtime/cli/live_display.h"
 #include "runtime/cli/terminal.h"
+#include "spool/base/cores.h"
 #include "spool/base/text.h"
 #include "spool/query/jobs.h"
 #include "spool/report/formats.h"
@@ -69,11 +69,6 @@ Result<Descriptor> watch_cancel_signals() {
   Descriptor descriptor(signalfd(-1, &signals, SFD_CLOEXEC));
   if (!descriptor) return os_error("watch for Ctrl-C");
   return descriptor;
-}
-
-size_t usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
 }
 
 Result<SubmissionId> run_watched(Store& store, const Home& home, const Decks& decks, bool quiet) {

@@ -11,7 +11,11 @@ struct Build {
   bool refused = false;
   bool from_cache = true;
 
-  void add(ModuleReply reply, StepReport& report) {
+  /// Only the step's last module has its kernels listed, since it holds those of the others.
+  void add(ModuleReply reply, bool is_last, StepReport& report) {
+    const std::string kernels = reply.module && !is_last ? list_kernels(*reply.module) : "";
+    if (reply.listing.ends_with(kernels))
+      reply.listing.resize(reply.listing.size() - kernels.size());
     report.print(reply.listing);
     warnings += reply.warnings;
     from_cache = from_cache && reply.from_cache;
@@ -21,17 +25,13 @@ struct Build {
 };
 
 /// Goes on after a source with errors, so that one run shows them all.
-Status compile_all(std::span<const CompileRequest> sources, Build& build, Workspace& work,
-                   StepReport& report) {
+Status compile_and_link(std::span<const CompileRequest> sources, Build& build, Workspace& work,
+                        StepReport& report) {
   for (const CompileRequest& source : sources) {
-    build.add(BOOTH_TRY(work.compiler.compile(source)), report);
+    build.add(BOOTH_TRY(work.compiler.compile(source)), false, report);
   }
-  return {};
-}
-
-Status link_all(Build& build, Workspace& work, StepReport& report) {
   if (build.refused) return {};
-  build.add(BOOTH_TRY(work.compiler.link({std::exchange(build.units, {})})), report);
+  build.add(BOOTH_TRY(work.compiler.link({std::exchange(build.units, {})})), true, report);
   return {};
 }
 
@@ -69,8 +69,11 @@ Result<const LoadModule*> module_of(const std::string& step, const Workspace& wo
 
 Status perform(const CompileStep& action, const Step& step, Workspace& work, StepReport& report) {
   Build build;
-  BOOTH_TRY(compile_all(action.units, build, work, report));
-  if (action.units.size() > 1) BOOTH_TRY(link_all(build, work, report));
+  if (action.units.size() == 1) {
+    build.add(BOOTH_TRY(work.compiler.compile(action.units[0])), true, report);
+  } else {
+    BOOTH_TRY(compile_and_link(action.units, build, work, report));
+  }
   conclude(build, names_of({}, action.units), step, work, report);
   return {};
 }
@@ -80,8 +83,7 @@ Status perform(const LinkStep& action, const Step& step, Workspace& work, StepRe
   for (const std::string& name : action.steps) {
     build.units.push_back(*BOOTH_TRY(module_of(name, work)));
   }
-  BOOTH_TRY(compile_all(action.sources, build, work, report));
-  BOOTH_TRY(link_all(build, work, report));
+  BOOTH_TRY(compile_and_link(action.sources, build, work, report));
   conclude(build, names_of(action.steps, action.sources), step, work, report);
   return {};
 }

@@ -230,7 +230,9 @@ Status perform(const RunStep& action, const Step& step, Workspace& work, StepRep
   if (!work.device) work.device = BOOTH_TRY(open_cpu_device(work.compiler));
   const LoadedKernel loaded = BOOTH_TRY(work.device->load(module, kernel, binding.shape.block));
   if (!loaded.handle) return Error{loaded.listing};
-  report.system_messages += loaded.listing;
+  report.system_messages +=
+      fmt::format("BTH0512I {} loaded on {} for {}\n{}", kernel.name, work.device->name(),
+                  launch_text(binding.shape), loaded.listing);
   return KernelRun(action, step, kernel, std::move(binding), work, report).perform(loaded);
 }
 

@@ -1,4 +1,5 @@
 #include "runtime/steps/workspace.h"
+#include "spool/base/text.h"
 
 namespace booth {
 namespace {
@@ -17,6 +18,18 @@ Result<Verdict> verdict_of(const ValidateStep& action, const Workspace& work) {
                          action.tolerance, context);
 }
 
+/// A clean pass is told by its largest error, in the measure that the deck bounds.
+std::string summary_of(const Verdict& verdict, const ValidateStep& action) {
+  if (!verdict.passed || verdict.mismatches > 0 || !verdict.max_abs) return verdict.summary;
+  const Tolerance& bounds = action.tolerance;
+  const auto [measure, largest] = bounds.abs > 0.0   ? std::pair("abs", verdict.max_abs)
+                                  : bounds.rel > 0.0 ? std::pair("rel", verdict.max_rel)
+                                                     : std::pair("ulp", verdict.max_ulp);
+  return fmt::format(
+      "{}: {}, {}", action.subject.text(), counted(verdict.elements, "element"),
+      verdict.max_abs == 0 ? "exact" : fmt::format("max {} {:.3g}", measure, *largest));
+}
+
 }  // namespace
 
 Status perform(const ValidateStep& action, const Step& /*step*/, Workspace& work,
@@ -26,7 +39,7 @@ Status perform(const ValidateStep& action, const Step& /*step*/, Workspace& work
   report.validation = {verdict.elements, verdict.mismatches, verdict.max_abs,
                        verdict.max_rel,  verdict.max_ulp,    verdict.passed};
   if (!verdict.passed) report.end_with(rc_mismatch, verdict.report);
-  report.end.summary = verdict.summary;
+  report.end.summary = summary_of(verdict, action);
   return {};
 }
 

@@ -11,7 +11,8 @@ namespace booth {
 namespace {
 
 constexpr size_t most_step_tables = 3;
-constexpr size_t most_job_lines = 200;  // Past this, jobs that went well are only counted.
+constexpr size_t most_job_lines =
+    200;  // Past this, jobs that went well or never ran are only counted.
 constexpr size_t most_long_causes = 10;
 
 bool has_failed(const JobRecord& job) { return job.end && job.end->outcome != JobOutcome::ok; }
@@ -69,23 +70,29 @@ std::string step_tables(std::span<const JobRecord> jobs, const Style& style) {
   return text;
 }
 
+bool needs_attention(const JobRecord& job) { return job.started && (!job.end || has_failed(job)); }
+
+Cell coded_outcome_cell(const JobRecord& job) {
+  Cell cell = outcome_cell(job);
+  if (!job.end || job.end->maxcc == 0) return cell;
+  cell.text += job.end->abend.empty() ? " RC " + plain_text(job.end->maxcc) : " " + job.end->abend;
+  return cell;
+}
+
+std::string step_text(const StepRecord& step) {
+  return step.end.summary.empty() ? step.name : step.name + "  " + step.end.summary;
+}
+
 std::string job_lines(std::span<const JobRecord> jobs, const Style& style) {
-  Table table{
-      .columns = {
-          {"JOB"}, {"NAME"}, {"OUTCOME"}, {"MAXCC", true}, {"TIME", true}, {"LAST STEP"}, {""}}};
+  Table table{.columns = {{"JOB"}, {"NAME"}, {"OUTCOME"}, {"TIME", true}, {"LAST STEP"}}};
   for (const JobRecord& job : jobs) {
-    if (jobs.size() > most_job_lines && !has_failed(job) && job.state != JobState::running)
-      continue;
-    std::string code;
-    if (job.end) code = job.end->abend.empty() ? plain_text(job.end->maxcc) : job.end->abend;
+    if (jobs.size() > most_job_lines && !needs_attention(job)) continue;
     const StepRecord* step = telling_step(job);
     table.rows.push_back({{job_label(job.id), Colour::dim},
                           {job_title(job.name, job.member)},
-                          outcome_cell(job),
-                          {code},
+                          coded_outcome_cell(job),
                           {time_text(seconds_in_steps(job))},
-                          {step != nullptr ? step->name : ""},
-                          {step != nullptr ? step->end.summary : ""}});
+                          {step != nullptr ? step_text(*step) : ""}});
   }
   return table.rows.empty() ? "" : table.text(style) + "\n";
 }
