@@ -37,3 +37,7 @@ target_link_options(booth-cc PRIVATE -no-pie -static-libstdc++ -static-libgcc)
 add_dependencies(booth-cc booth_device_headers booth_opencl_library)
 set_property(TARGET booth-cc PROPERTY LINK_DEPENDS ${BOOTH_DEVICE_HEADERS})
 add_custom_command(TARGET booth-cc POST_BUILD COMMAND booth-cc --precompile)
+
+execute_process(COMMAND ${BOOTH_CLANG} --rtlib=compiler-rt -print-libgcc-file-name
+                OUTPUT_VARIABLE builtins OUTPUT_STRIP_TRAILING_WHITESPACE)
+configure_file(${builtins} ${BOOTH_LIBRARY_DIR}/x86-builtins.a COPYONLY)

@@ -15,6 +15,8 @@ using namespace llvm;
 
 namespace {
 
+constexpr const char* later_object_mark = "booth.later_object";
+
 bool is_shared(const Value* pointer) {
   return pointer->getType()->getPointerAddressSpace() == shared_address_space;
 }
@@ -70,6 +72,22 @@ void separate_objects(Function& function) {
       access->setMetadata(LLVMContext::MD_noalias, MDNode::get(context, others));
     }
   }
+}
+
+void separate_from_the_rest(Instruction& access) {
+  access.setMetadata(later_object_mark, MDNode::get(access.getContext(), {}));
+}
+
+bool touch_different_objects(const Instruction& a, const Instruction& b) {
+  if (a.hasMetadata(later_object_mark) != b.hasMetadata(later_object_mark)) {
+    return a.hasMetadata(LLVMContext::MD_alias_scope) || b.hasMetadata(LLVMContext::MD_alias_scope);
+  }
+  const MDNode* scopes = a.getMetadata(LLVMContext::MD_alias_scope);
+  const MDNode* others = b.getMetadata(LLVMContext::MD_noalias);
+  return scopes && others && all_of(scopes->operands(), [&](const MDOperand& scope) {
+           return any_of(others->operands(),
+                         [&](const MDOperand& other) { return other.get() == scope.get(); });
+         });
 }
 
 BufferUse use_of(const Argument& buffer) {

@@ -5,6 +5,7 @@
 namespace llvm {
 class Argument;
 class Function;
+class Instruction;
 class Value;
 }  // namespace llvm
 
@@ -21,6 +22,12 @@ bool is_block_memory(const llvm::Value* pointer);
 /// this says nothing about barriers and fences, across which other threads do write.
 /// Needs each buffer argument to be a buffer of its own.
 void separate_objects(llvm::Function& function);
+
+/// Tells the same of an access made later, to memory that none of those touches.
+void separate_from_the_rest(llvm::Instruction& access);
+
+/// Whether two accesses have been told apart by one of the above.
+bool touch_different_objects(const llvm::Instruction& a, const llvm::Instruction& b);
 
 BufferUse use_of(const llvm::Argument& buffer);
 

@@ -3,6 +3,7 @@
 #include <llvm/Analysis/PostDominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
 
 #include "compiler/passes/dialect.h"
 #include "compiler/passes/memory_objects.h"
@@ -45,6 +46,16 @@ bool reaches_barrier(BasicBlock* start, const BasicBlock* end) {
 }
 
 }  // namespace
+
+void keep_barrier_loops_rolled(Function& thread) {
+  const ControlFlow flow(thread);
+  for (const Instruction& instruction : instructions(thread)) {
+    if (operation_of(instruction) != Operation::barrier) continue;
+    for (Loop* loop = flow.loop_of(instruction.getParent()); loop; loop = loop->getParentLoop()) {
+      if (hasUnrollTransformation(loop) == TM_Unspecified) loop->setLoopAlreadyUnrolled();
+    }
+  }
+}
 
 bool isolate_barriers(Function& thread) {
   SmallVector<Instruction*> barriers;

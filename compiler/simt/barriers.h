@@ -10,6 +10,10 @@ namespace booth {
 class ControlFlow;
 class Shapes;
 
+/// Keeps LLVM from unrolling the loops that hold a barrier, unless the source asks. Each copy would
+/// be a region to compile, for no gain.
+void keep_barrier_loops_rolled(llvm::Function& thread);
+
 /// Gives each barrier a branch after it to a block that only it leads to. Returns whether the
 /// function has any.
 bool isolate_barriers(llvm::Function& thread);

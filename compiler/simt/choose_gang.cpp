@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "compiler/passes/memory_objects.h"
 #include "compiler/simt/gang_cost.h"
 #include "compiler/simt/services.h"
 #include "compiler/simt/split_at_barriers.h"
@@ -36,12 +37,17 @@ BranchSet leading_guards(const ControlFlow& flow, const Shapes& shapes) {
   BranchSet guards;
   // Blocks that a gang leaves whole, and having done nothing that it could not do again.
   SmallPtrSet<const BasicBlock*, 8> harmless;
+  SmallVector<const Instruction*> loads;
+  const auto is_repeatable = [&](const Instruction& instruction) {
+    if (isa<LoadInst>(instruction)) loads.push_back(&instruction);
+    const auto* store = dyn_cast<StoreInst>(&instruction);
+    if (!store) return is_conditional_stop(instruction) || !instruction.mayHaveSideEffects();
+    return store->isSimple() &&
+           all_of(loads, [&](auto* load) { return touch_different_objects(*load, *store); });
+  };
   for (const BasicBlock* block : flow.order()) {
-    const auto has_effect = [](const Instruction& instruction) {
-      return instruction.mayHaveSideEffects() && !is_conditional_stop(instruction);
-    };
     if (!all_of(predecessors(block), [&](auto* before) { return harmless.contains(before); }) ||
-        any_of(*block, has_effect)) {
+        !all_of(*block, is_repeatable)) {
       continue;
     }
     if (shapes.diverges(block)) {

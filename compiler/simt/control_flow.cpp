@@ -25,6 +25,14 @@ SmallVector<BasicBlock*, 4> ControlFlow::successors_within(const Loop* scope,
   return exits;
 }
 
+bool ControlFlow::is_rare(const BasicBlock* block) const {
+  for (const auto* node = dominators_.getNode(block); node->getIDom(); node = node->getIDom()) {
+    const bool leaves_loop = loop_of(node->getIDom()->getBlock()) != loop_of(node->getBlock());
+    if (!leaves_loop && is_rare_side(node->getBlock())) return true;
+  }
+  return false;
+}
+
 bool ControlFlow::always_reaches(BasicBlock* from, BasicBlock* to) const {
   const Loop* scope = loop_of(to);
   SmallSetVector<BasicBlock*, 16> seen;

@@ -23,6 +23,9 @@ class ControlFlow {
   const llvm::LoopInfo& loops() const { return loops_; }
   llvm::Loop* loop_of(const llvm::BasicBlock* block) const { return loops_.getLoopFor(block); }
 
+  /// Whether `block` lies on a rare side (see below) of a branch.
+  bool is_rare(const llvm::BasicBlock* block) const;
+
   /// Where control goes from `block` as seen from within `scope` (null for the whole function),
   /// to which an inner loop is one block.
   llvm::SmallVector<llvm::BasicBlock*, 4> successors_within(const llvm::Loop* scope,

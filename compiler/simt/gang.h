@@ -37,9 +37,10 @@ struct BlockLayout {
 struct VectorUnit {
   unsigned bytes = 16;
   unsigned registers = 16;
-  bool fuses = false;         ///< Has fused multiply-add.
-  bool gathers = false;       ///< Has gathers, and masked loads and stores, of 4 and 8 bytes.
-  bool masks_freely = false;  ///< Has mask registers, scatters, and masked access of every size.
+  bool fuses = false;            ///< Has fused multiply-add.
+  bool gathers = false;          ///< Has gathers, and masked loads and stores, of 4 and 8 bytes.
+  bool gathers_quickly = false;  ///< A gather beats loading the lanes one by one.
+  bool masks_freely = false;     ///< Has mask registers, scatters, and masked access of every size.
 };
 
 }  // namespace booth

@@ -261,7 +261,8 @@ Instruction* GangBuilder::copy(const Instruction& instruction, ArrayRef<Value*> 
 
 void GangBuilder::note(const Instruction& instruction, std::string text) {
   Place place = place_of(instruction);
-  if (place.line != 0) context.notes.emplace(std::move(place), std::move(text));
+  if (place.line != 0 && !shapes.flow().is_rare(instruction.getParent()))
+    context.notes.emplace(std::move(place), std::move(text));
 }
 
 }  // namespace booth

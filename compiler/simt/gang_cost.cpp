@@ -17,7 +17,7 @@ namespace {
 constexpr double usual_trips = 24;
 constexpr double scalar_cycles = 0.25;
 constexpr double vector_cycles = 0.4;
-constexpr double spill_cycles = 0.6;
+constexpr double spill_cycles = 1.2;
 constexpr double gang_loop_cycles = 2;
 // How many instructions ahead the processor looks for independent work.
 constexpr double window_instructions = 90;
@@ -29,9 +29,14 @@ bool divides(const Instruction& instruction) {
          (call && call->getIntrinsicID() == Intrinsic::sqrt);
 }
 
+// These become nothing, or part of the instruction that uses them.
+bool is_free(const Instruction& instruction) {
+  return isa<PHINode, GetElementPtrInst, AddrSpaceCastInst, BitCastInst, FreezeInst, UnaryOperator>(
+      instruction);
+}
+
 double latency_of(const Instruction& instruction) {
-  if (isa<PHINode, GetElementPtrInst, AddrSpaceCastInst, BitCastInst, FreezeInst>(instruction))
-    return 0;
+  if (is_free(instruction)) return 0;
   if (divides(instruction)) return 12;
   if (isa<LoadInst>(instruction)) return 6;
   const bool slow = instruction.getType()->isFloatingPointTy() || isa<FCmpInst>(instruction) ||
@@ -48,34 +53,29 @@ class CostModel {
   double cycles_in(const Loop* scope) const {
     SmallVector<const BasicBlock*> blocks;
     for (const BasicBlock* block : flow_.order()) {
-      if (flow_.loop_of(block) == scope && !is_rare(block)) blocks.push_back(block);
+      if (flow_.loop_of(block) == scope && !flow_.is_rare(block)) blocks.push_back(block);
     }
     double busy = scope ? 0 : gang_loop_cycles;
     for (const BasicBlock* block : blocks) {
       for (const Instruction& instruction : *block) busy += cycles_of(instruction);
     }
-    busy += spill_cycles * std::max(0.0, registers_needed(blocks) - (unit_.registers - 1));
+    const double registers = registers_needed(blocks) + (scope ? registers_for_exits(*scope) : 0);
+    busy += spill_cycles * std::max(0.0, registers - unit_.registers);
     // Without a recurrence, successive passes overlap as far as the window reaches.
     const double overlap = std::max(1.0, window_instructions * vector_cycles / std::max(busy, 1.0));
-    const double waiting = std::max(longest_chain(blocks, nullptr) / (1 + overlap),
-                                    scope ? longest_chain(blocks, scope->getHeader()) : 0);
+    double waiting = longest_chain(blocks, nullptr) / (1 + overlap);
+    constexpr size_t most_recurrences = 32;
+    for (const auto& [index, phi] : enumerate(blocks[0]->phis())) {
+      if (index < most_recurrences) waiting = std::max(waiting, longest_chain(blocks, &phi));
+    }
     double total = std::hypot(busy, waiting);
     for (const Loop* inner : scope ? scope->getSubLoops() : flow_.loops().getTopLevelLoops()) {
-      if (!is_rare(inner->getHeader())) total += trips_of(*inner) * cycles_in(inner);
+      if (!flow_.is_rare(inner->getHeader())) total += trips_of(*inner) * cycles_in(inner);
     }
     return total;
   }
 
  private:
-  bool is_rare(const BasicBlock* block) const {
-    for (const auto* node = flow_.dominators().getNode(block); node; node = node->getIDom()) {
-      if (is_rare_side(node->getBlock()) &&
-          flow_.loop_of(node->getIDom()->getBlock()) == flow_.loop_of(node->getBlock()))
-        return true;
-    }
-    return false;
-  }
-
   // A gang goes round as often as its slowest thread.
   double trips_of(const Loop& loop) const {
     SmallVector<BasicBlock*> exits;
@@ -100,7 +100,9 @@ class CostModel {
   }
 
   double registers_of(const Instruction& value) const {
-    if (value.getType()->isVoidTy() || shapes_.of(&value).kind != Shape::varying) return 0;
+    if (value.getType()->isVoidTy() || isa<UnaryOperator>(value) ||
+        shapes_.of(&value).kind != Shape::varying)
+      return 0;
     return rows_of(value) * registers_in_row(value.getType());
   }
 
@@ -113,12 +115,12 @@ class CostModel {
       case AccessPattern::contiguous:
       case AccessPattern::reversed: return test + 0.5 * vectors;
       case AccessPattern::strided: return 0.8 * gang_.width();
-      default: return (isa<LoadInst>(access) && unit_.gathers ? 1.3 : 1.8) * gang_.width();
+      default: return (isa<LoadInst>(access) && unit_.gathers_quickly ? 1.2 : 1.8) * gang_.width();
     }
   }
 
   double cycles_of(const Instruction& instruction) const {
-    if (isa<PHINode>(instruction) || is_conditional_stop(instruction)) return 0;
+    if (is_free(instruction) || is_conditional_stop(instruction)) return 0;
     // The target's own float operations are single instructions.
     const bool is_primitive =
         isa<IntrinsicInst>(instruction) ||
@@ -140,28 +142,47 @@ class CostModel {
     if (accesses) return rows * access_cycles(instruction);
     if (instruction.isAtomic()) return rows * 2.2 * gang_.width();
     if (shapes_.of(&instruction).has_base()) {
-      return rows * (divides(instruction)                            ? 4
-                     : isa<GetElementPtrInst, CastInst>(instruction) ? 0
-                                                                     : scalar_cycles);
+      return rows * (divides(instruction) ? 4 : isa<CastInst>(instruction) ? 0 : scalar_cycles);
     }
     const double vectors = rows * std::max(1.0, registers_in_row(instruction.getType()));
     if (calls) return rows * gang_.width() * 21;
     return vectors * (divides(instruction) ? 4 : vector_cycles);
   }
 
+  // A loop that lanes leave one by one carries a mask, and the results of those that have left.
+  double registers_for_exits(const Loop& loop) const {
+    if (!shapes_.diverges(&loop) || gang_.lanes == 1) return 0;
+    SmallVector<BasicBlock*> exits;
+    loop.getUniqueExitBlocks(exits);
+    double registers = unit_.masks_freely ? 0 : exits.size() * gang_.rows * gang_.columns;
+    for (const BasicBlock* exit : exits) {
+      for (const PHINode& result : exit->phis()) registers += registers_of(result);
+    }
+    return registers;
+  }
+
   // The most vector registers in use at once, taking the blocks as one straight line.
   double registers_needed(ArrayRef<const BasicBlock*> blocks) const {
     SmallPtrSet<const Value*, 32> live;
     double now = 0;
+    double outside = 0;
     const auto needs = [&](const Value* value) {
       const auto* made = dyn_cast<Instruction>(value);
-      // What comes from outside is read from memory at little cost.
-      if (made && flow_.loop_of(made->getParent()) == flow_.loop_of(blocks[0]) &&
-          live.insert(made).second) {
-        now += registers_of(*made);
-      }
+      if (!made || !live.insert(made).second) return;
+      // What comes from outside can be read from memory at little cost.
+      const bool is_own = flow_.loop_of(made->getParent()) == flow_.loop_of(blocks[0]);
+      (is_own ? now : outside) += registers_of(*made);
     };
     for (const PHINode& phi : blocks[0]->phis()) for_each(phi.incoming_values(), needs);
+    for (const BasicBlock* block : blocks) {
+      for (const Instruction& value : *block) {
+        const Loop* loop = flow_.loop_of(block);
+        const auto is_after = [&](const User* user) {
+          return !loop->contains(cast<Instruction>(user));
+        };
+        if (loop && !shapes_.diverges(loop) && any_of(value.users(), is_after)) needs(&value);
+      }
+    }
     double most = now;
     for (const BasicBlock* block : reverse(blocks)) {
       for (const Instruction& instruction : reverse(*block)) {
@@ -171,28 +192,23 @@ class CostModel {
         most = std::max(most, now);
       }
     }
-    return most;
+    return most + outside / 3;
   }
 
-  // The longest chain of dependent instructions; with `header`, from a phi of it round to one.
-  double longest_chain(ArrayRef<const BasicBlock*> blocks, const BasicBlock* header) const {
+  // The longest chain of dependent instructions; with `phi`, from it round the loop to itself.
+  static double longest_chain(ArrayRef<const BasicBlock*> blocks, const PHINode* phi) {
     DenseMap<const Value*, double> ready;
     double longest = 0;
     for (const BasicBlock* block : blocks) {
       for (const Instruction& instruction : *block) {
-        if (isa<PHINode>(instruction) && block == blocks[0]) {
-          if (!header || shapes_.of(&instruction).kind == Shape::varying) ready[&instruction] = 0;
-          continue;
-        }
-        double start = header ? -HUGE_VAL : 0;
-        for (const Value* operand : instruction.operands()) {
-          start = std::max(start, ready.lookup_or(operand, start));
+        double start = phi && phi != &instruction ? -HUGE_VAL : 0;
+        if (block != blocks[0] || !isa<PHINode>(instruction)) {
+          for (const Value* operand : instruction.operands())
+            start = std::max(start, ready.lookup_or(operand, start));
         }
         const double end = ready[&instruction] = start + latency_of(instruction);
-        const bool returns = any_of(instruction.users(), [&](const User* user) {
-          return isa<PHINode>(user) && cast<PHINode>(user)->getParent() == header;
-        });
-        if (!header || returns) longest = std::max(longest, end);
+        if (!phi || is_contained(phi->incoming_values(), &instruction))
+          longest = std::max(longest, end);
       }
     }
     return longest;

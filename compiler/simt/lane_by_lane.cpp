@@ -1,4 +1,5 @@
 // What has no vector form runs in a loop over the lanes that are on.
+#include "compiler/simt/lane_array.h"
 #include "compiler/simt/scratch.h"
 #include "compiler/simt/widen.h"
 
@@ -7,54 +8,6 @@ namespace booth {
 using namespace llvm;
 
 namespace {
-
-// A row of values on the stack, where a lane can be picked at run time.
-class LaneArray {
- public:
-  LaneArray(GangBuilder& gang, Type* type) : gang_(gang), type_(type), stored_(type) {
-    if (type->isIntegerTy()) {
-      stored_ = gang.ir.getIntNTy(std::max<uint64_t>(8, PowerOf2Ceil(type->getIntegerBitWidth())));
-    }
-    memory_ = gang.variable(ArrayType::get(stored_, gang.gang.width()));
-    memory_->setAlignment(Align(gang.context.unit.bytes));
-  }
-
-  LaneArray(GangBuilder& gang, const Parts& parts)
-      : LaneArray(gang, parts[0]->getType()->getContainedType(0)) {
-    for (const auto& [column, part] : enumerate(parts)) {
-      gang.ir.CreateAlignedStore(gang.ir.CreateZExt(part, gang.part_type(stored_)),
-                                 column_address(column), Align(1));
-    }
-  }
-
-  Value* get(Value* lane) const {
-    return gang_.ir.CreateTrunc(gang_.ir.CreateAlignedLoad(stored_, address(lane), Align(1)),
-                                type_);
-  }
-
-  void set(Value* lane, Value* value) const {
-    gang_.ir.CreateAlignedStore(gang_.ir.CreateZExt(value, stored_), address(lane), Align(1));
-  }
-
-  Parts parts() const {
-    return gang_.each_column([&](unsigned column) {
-      Value* part =
-          gang_.ir.CreateAlignedLoad(gang_.part_type(stored_), column_address(column), Align(1));
-      return gang_.ir.CreateTrunc(part, gang_.part_type(type_));
-    });
-  }
-
- private:
-  Value* address(Value* lane) const { return gang_.ir.CreateGEP(stored_, memory_, lane); }
-  Value* column_address(unsigned column) const {
-    return address(gang_.ir.getInt64(column * gang_.gang.lanes));
-  }
-
-  GangBuilder& gang_;
-  Type* type_;
-  Type* stored_;
-  AllocaInst* memory_ = nullptr;
-};
 
 using LaneReader = std::function<Value*(Value* lane)>;
 

@@ -55,7 +55,7 @@ class Shapes {
   Shapes(const ControlFlow& flow, ShapeScope scope);
 
   Shape of(const llvm::Value* value) const;
-  const ShapeScope& scope() const { return scope_; }
+  const ControlFlow& flow() const { return flow_; }
 
   /// Threads of a gang may leave `block` by different edges.
   bool diverges(const llvm::BasicBlock* block) const { return divergent_.contains(block); }

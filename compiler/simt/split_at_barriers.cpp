@@ -4,6 +4,7 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/SSAUpdater.h>
 
+#include "compiler/passes/memory_objects.h"
 #include "compiler/simt/frame.h"
 #include "compiler/simt/thread_function.h"
 
@@ -78,6 +79,7 @@ class PlacedSlot {
 
   static Instruction* marked(Instruction* access) {
     access->setMetadata(scratch_mark, MDNode::get(access->getContext(), {}));
+    separate_from_the_rest(*access);
     return access;
   }
 

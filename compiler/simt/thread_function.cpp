@@ -66,7 +66,8 @@ Function* make_thread_function(Function& kernel, Optimizer& optimizer) {
   Function* thread = Function::Create(FunctionType::get(builder.getVoidTy(), types, false),
                                       Function::ExternalLinkage, "thread", kernel.getParent());
   for (const Attribute& attribute : kernel.getAttributes().getFnAttrs()) {
-    if (attribute.isStringAttribute()) thread->addFnAttr(attribute);
+    if (attribute.isStringAttribute() || attribute.hasAttribute(Attribute::StackAlignment))
+      thread->addFnAttr(attribute);
   }
   thread->setDoesNotThrow();
   builder.SetInsertPoint(BasicBlock::Create(kernel.getContext(), "", thread));

@@ -52,6 +52,7 @@ Status prepare_callees(Function& thread, bool fuses, Optimizer& optimizer) {
 void optimize_thread(Function& thread, bool fuses, Optimizer& optimizer) {
   expand_copies(thread);
   separate_objects(thread);
+  keep_barrier_loops_rolled(thread);
   optimizer.simplify(thread);
   optimizer.scalarize(thread);
   contract_multiply_adds(thread, fuses);

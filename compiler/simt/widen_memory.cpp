@@ -1,4 +1,5 @@
 // Loads and stores.
+#include "compiler/simt/lane_array.h"
 #include "compiler/simt/scratch.h"
 #include "compiler/simt/widen.h"
 
@@ -148,13 +149,37 @@ class Access {
     }));
   }
 
+  Parts through(const NarrowAddress& address, const Parts& offsets) {
+    const LaneArray lanes(gang_, offsets, LaneArray::in_memory);
+    return unrolled([&](unsigned column, unsigned lane) {
+      return ir_.CreateGEP(ArrayType::get(ir_.getInt8Ty(), address.scale), address.base,
+                           lanes.get(ir_.getInt64(column * gang_.gang.lanes + lane)));
+    });
+  }
+
+  // Idle lanes borrow the offset of one that is on, and may then load like it.
+  Parts with_idle_lanes_filled(const Parts& offsets) {
+    Value* first_on = ir_.CreateBinaryIntrinsic(Intrinsic::cttz, gang_.bits(lanes_), ir_.getTrue());
+    Value* borrowed =
+        ir_.CreateVectorSplat(gang_.gang.lanes, LaneArray(gang_, offsets).get(first_on));
+    return gang_.each_column([&](unsigned column) {
+      return ir_.CreateSelect(lanes_[column], offsets[column], borrowed);
+    });
+  }
+
   Parts scattered() {
     const VectorUnit& unit = gang_.context.unit;
-    if (!is_packed_element(type_) || !is_plain() || bytes_ < 4 ||
-        !(stored_ ? unit.masks_freely : unit.gathers)) {
-      return one_at_a_time();
-    }
+    if (!is_packed_element(type_) || !is_plain()) return one_at_a_time();
     const std::optional<NarrowAddress> narrow = gang_.narrow_address(pointer_, row_, in_scratch_);
+    const bool has_instruction = bytes_ >= 4 && (stored_ ? unit.masks_freely : unit.gathers);
+    // A guess that failed is too rare to be worth the code.
+    const bool is_usual = !gang_.shapes.of(pointer_).has_base();
+    if (narrow && is_usual && !(has_instruction && unit.gathers_quickly)) {
+      if (GangBuilder::is_full(lanes_)) return through(*narrow, narrow->offsets);
+      if (!stored_ && gang_.never_idle(access_, row_))
+        return through(*narrow, with_idle_lanes_filled(narrow->offsets));
+    }
+    if (!has_instruction) return one_at_a_time();
     return results(gang_.each_column([&](unsigned column) {
       Value* addresses = narrow ? ir_.CreateGEP(ArrayType::get(ir_.getInt8Ty(), narrow->scale),
                                                 narrow->base, narrow->offsets[column])

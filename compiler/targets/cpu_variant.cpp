@@ -110,32 +110,23 @@ Result<VariantReply> build(const VariantRequest& request) {
   BOOTH_ASSERT(signature != request.module.kernels.end());
   LLVMContext context;
   const std::unique_ptr<Module> module = BOOTH_TRY(read_kernel(request, context));
-  BOOTH_TRY(link_math_library(*module));
+  BOOTH_TRY(link_math_library(*module, request.instruction_set));
   BOOTH_TRY(refuse_undefined(*module));
 
   const InstructionSet set = request.instruction_set;
   const std::unique_ptr<TargetMachine> machine = x86_machine(set);
   retarget_to_x86(*module, *machine, request.processor);
   Optimizer optimizer(*machine);
-  WideningContext widening{
-      .unit = vector_unit(set, request.lanes),
-      .vector_call = [set](IRBuilder<>& builder, const CallInst& call, ArrayRef<Value*> arguments) {
-        return vector_host_call(builder, call, arguments, set);
-      }};
+  WideningContext widening{vector_unit(request), vector_host_call};
   const VectorizedKernel kernel = BOOTH_TRY(
       vectorize(*module->getFunction(request.symbol), *signature, request, widening, optimizer));
 
   StripDebugInfo(*module);
   export_variant(*module, kernel);
-  bind_host_calls(*module, set);
+  bind_host_calls(*module);
   verify(*module);
   optimizer.tidy(*kernel.run_block);
   if (set != InstructionSet::avx512) widen_masks(*kernel.run_block);
-  if (getenv("BOOTH_DUMP")) {
-    std::error_code ec;
-    raw_fd_ostream out(getenv("BOOTH_DUMP"), ec);
-    out << *module;
-  }
   return VariantReply{BOOTH_TRY(build_shared_object(*module, *machine)), kernel.listing,
                       kernel.uses};
 }

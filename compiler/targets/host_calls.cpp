@@ -1,6 +1,5 @@
 #include "compiler/targets/host_calls.h"
 
-#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/Module.h>
 
@@ -13,24 +12,14 @@ namespace {
 constexpr StringRef host_prefix = "__booth_host_";
 constexpr StringRef estimate_name = "__booth_rsqrt_estimate";
 
-// Every width gives the same bits on one processor, so the one-lane path agrees with the rest.
-Value* estimate(IRBuilder<>& builder, Value* vector, InstructionSet set) {
-  const unsigned total = cast<FixedVectorType>(vector->getType())->getNumElements();
-  const unsigned size = std::min(Log2_32(total / 4), static_cast<unsigned>(set));
-  const unsigned lanes = 4 << size;
-  constexpr std::array older = {Intrinsic::x86_sse_rsqrt_ps, Intrinsic::x86_avx_rsqrt_ps_256};
-  constexpr std::array newer = {Intrinsic::x86_avx512_rsqrt14_ps_128,
+// Only AVX-512's library asks for it. Every width gives the same bits, as the one-lane path needs.
+Value* estimate(IRBuilder<>& builder, Value* vector) {
+  const unsigned lanes = cast<FixedVectorType>(vector->getType())->getNumElements();
+  constexpr std::array forms = {Intrinsic::x86_avx512_rsqrt14_ps_128,
                                 Intrinsic::x86_avx512_rsqrt14_ps_256,
                                 Intrinsic::x86_avx512_rsqrt14_ps_512};
-  SmallVector<Value*> pieces;
-  for (unsigned first = 0; first < total; first += lanes) {
-    Value* piece = builder.CreateShuffleVector(vector, createSequentialMask(first, lanes, 0));
-    Value* all = Constant::getAllOnesValue(builder.getIntNTy(std::max(8U, lanes)));
-    pieces.push_back(set == InstructionSet::avx512
-                         ? builder.CreateIntrinsic(newer[size], {piece, piece, all})
-                         : builder.CreateIntrinsic(older[size], {piece}));
-  }
-  return concatenateVectors(builder, pieces);
+  Value* all = Constant::getAllOnesValue(builder.getIntNTy(std::max(8U, lanes)));
+  return builder.CreateIntrinsic(forms.at(Log2_32(lanes / 4)), {vector, vector, all});
 }
 
 }  // namespace
@@ -39,13 +28,12 @@ bool is_host_function(const Function& function) {
   return function.getName().starts_with(host_prefix) || function.getName() == estimate_name;
 }
 
-Value* vector_host_call(IRBuilder<>& builder, const CallInst& call, ArrayRef<Value*> arguments,
-                        InstructionSet set) {
+Value* vector_host_call(IRBuilder<>& builder, const CallInst& call, ArrayRef<Value*> arguments) {
   if (call.getCalledFunction()->getName() != estimate_name) return nullptr;
-  return estimate(builder, arguments[0], set);
+  return estimate(builder, arguments[0]);
 }
 
-void bind_host_calls(Module& module, InstructionSet set) {
+void bind_host_calls(Module& module) {
   for (Function& function : make_early_inc_range(module)) {
     if (function.getName().starts_with(host_prefix)) {
       const std::string name = function.getName().drop_front(host_prefix.size()).str();
@@ -55,7 +43,7 @@ void bind_host_calls(Module& module, InstructionSet set) {
       for (User* user : make_early_inc_range(function.users())) {
         auto* call = cast<CallInst>(user);
         IRBuilder<> builder(call);
-        Value* all = estimate(builder, builder.CreateVectorSplat(4, call->getArgOperand(0)), set);
+        Value* all = estimate(builder, builder.CreateVectorSplat(4, call->getArgOperand(0)));
         call->replaceAllUsesWith(builder.CreateExtractElement(all, uint64_t{0}));
         call->eraseFromParent();
       }

@@ -17,6 +17,6 @@ namespace booth {
 /// Afterwards the module may call, for the caller to supply:
 ///  - `__booth_host_<name>`, glibc's function of that name: pure, with scalars in and out;
 ///  - for AVX-512 only, `float __booth_rsqrt_estimate(float)`, which is its `vrsqrt14ps`.
-Status link_math_library(llvm::Module& module, InstructionSet set = InstructionSet::baseline);
+Status link_math_library(llvm::Module& module, InstructionSet set);
 
 }  // namespace booth

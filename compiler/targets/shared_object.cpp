@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "compiler/module/compiler.h"
 #include "spool/base/files.h"
 
 LLD_HAS_DRIVER(elf)
@@ -34,12 +35,15 @@ Result<std::string> build_shared_object(Module& module, TargetMachine& machine) 
   // LLD writes beside any path it is given and renames, so only its standard output can be memory.
   const Descriptor usual_output(dup(STDOUT_FILENO));
   dup2(output.get(), STDOUT_FILENO);
+  // Code for what the processor has no instruction for, such as dividing 128-bit integers.
+  const Path helpers = library_folder(program_folder()) / "x86-builtins.a";
   std::string complaints;
 
   raw_string_ostream complaint_stream(complaints);
-  const lld::Result outcome = lld::lldMain(
-      {"ld.lld", "--shared", "--threads=1", "-Bsymbolic", "-o", "-", path_of(input).c_str()},
-      complaint_stream, complaint_stream, {{lld::Gnu, &lld::elf::link}});
+  const lld::Result outcome =
+      lld::lldMain({"ld.lld", "--shared", "--threads=1", "-Bsymbolic", "-o", "-",
+                    path_of(input).c_str(), helpers.c_str()},
+                   complaint_stream, complaint_stream, {{lld::Gnu, &lld::elf::link}});
   dup2(usual_output.get(), STDOUT_FILENO);
   if (outcome.retCode != 0) return error("cannot link the kernel's code: {}", complaints);
   return read_file(path_of(output));

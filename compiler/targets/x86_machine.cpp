@@ -66,6 +66,8 @@ void retarget_to_x86(Module& module, const TargetMachine& machine, const std::st
       if (attribute.isStringAttribute()) theirs.addAttribute(attribute);
     }
     function.removeFnAttrs(theirs.addAttribute(Attribute::OptimizeNone));
+    // LLVM would spill vectors to unaligned slots, where a load cannot take over from a store.
+    function.addFnAttr(Attribute::getWithStackAlignment(module.getContext(), Align(64)));
     function.addFnAttr("no-builtins");
     function.addFnAttr("probe-stack", "inline-asm");
     function.addFnAttr("prefer-vector-width", "512");
@@ -74,12 +76,15 @@ void retarget_to_x86(Module& module, const TargetMachine& machine, const std::st
   }
 }
 
-VectorUnit vector_unit(InstructionSet set, unsigned lanes) {
+VectorUnit vector_unit(const VariantRequest& request) {
+  const InstructionSet set = request.instruction_set;
+  const unsigned lanes = request.lanes;
   const unsigned bytes = lanes > 1 ? 4 * lanes : 16U << static_cast<unsigned>(set);
   return {.bytes = bytes,
           .registers = bytes >= 64 ? 32U : 16U,
           .fuses = set != InstructionSet::baseline,
           .gathers = bytes >= 32,
+          .gathers_quickly = bytes >= 32 && !request.processor.starts_with("znver"),
           .masks_freely = bytes >= 64};
 }
 

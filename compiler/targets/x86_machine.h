@@ -14,8 +14,8 @@ std::unique_ptr<llvm::TargetMachine> x86_machine(InstructionSet set);
 void retarget_to_x86(llvm::Module& module, const llvm::TargetMachine& machine,
                      const std::string& processor);
 
-/// With `lanes` other than 0 or 1, the unit that has that many: LLVM then splits or pads its
-/// vectors, so that the logic for any width can run on any host.
-VectorUnit vector_unit(InstructionSet set, unsigned lanes);
+/// With `request.lanes` other than 0 or 1, the unit that has that many: LLVM then splits or pads
+/// its vectors, so that the logic for any width can run on any host.
+VectorUnit vector_unit(const VariantRequest& request);
 
 }  // namespace booth
