@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 namespace booth {
@@ -13,8 +14,17 @@ constexpr size_t huge_page_bytes = 2 << 20;
 constexpr size_t alignment = 256;
 // Only address space. It catches an index that is wrong by a few rows, or that counts bytes.
 constexpr size_t least_guard_bytes = 16 << 20;
-// As a float or a double, a NaN: what is read from the padding spoils the result.
-constexpr std::byte padding{0xff};
+// Two floats or one double, all NaNs, so that what is read from the padding spoils the result; and
+// no number that a kernel is likely to write.
+constexpr uint64_t padding_word = 0x7ff9b6d3'7fd9b6d3;
+
+std::byte padding_at(const std::byte& place) {
+  return static_cast<std::byte>(padding_word >> (reinterpret_cast<uintptr_t>(&place) % 8 * 8));
+}
+
+void pad(std::span<std::byte> bytes) {
+  for (std::byte& place : bytes) place = padding_at(place);
+}
 
 size_t round_up(size_t value, size_t unit) { return (value + unit - 1) / unit * unit; }
 
@@ -44,8 +54,8 @@ Result<GuardedMemory> GuardedMemory::allocate(size_t bytes, size_t margin_bytes)
   // Both are advice: an older kernel faults the pages in as they are touched.
   if (usable >= huge_page_bytes) madvise(memory.first_page_, usable, MADV_HUGEPAGE);
   madvise(memory.first_page_, usable, MADV_POPULATE_WRITE);
-  std::fill(memory.first_page_, memory.data_, padding);
-  std::fill(memory.data_ + bytes, memory.end_page_, padding);
+  pad({memory.first_page_, memory.data_});
+  pad({memory.data_ + bytes, memory.end_page_});
   return memory;
 }
 
@@ -70,7 +80,7 @@ bool GuardedMemory::is_near(uintptr_t address) const {
 }
 
 std::optional<int64_t> GuardedMemory::damaged_padding() const {
-  const auto is_damaged = [](std::byte value) { return value != padding; };
+  const auto is_damaged = [](const std::byte& place) { return place != padding_at(place); };
   const std::byte* after = std::find_if(data_ + size_, end_page_, is_damaged);
   if (after != end_page_) return after - data_;
   const auto before =
