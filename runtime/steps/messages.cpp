@@ -16,6 +16,13 @@ bool reports_error(std::string_view line) {
   return number != std::string_view::npos && line.substr(number + 4).find("E ") == 3;
 }
 
+/// For a line that starts with a place, such as "/home/me/k.cu:2:3: ".
+std::string_view without_folder(std::string_view line) {
+  const size_t colon = line.find(':');
+  if (!line.starts_with('/') || colon == std::string_view::npos) return line;
+  return line.substr(line.rfind('/', colon) + 1);
+}
+
 std::string shortened(std::string_view line) {
   line = chomp(line);
   if (line.size() <= most_cause_line_bytes) return std::string(line);
@@ -30,7 +37,7 @@ void explain(StepEnd& end, std::string_view cause) {
   if (lines.empty()) return;
   auto first_error = std::ranges::find_if(lines, reports_error);
   if (first_error == lines.end()) first_error = lines.begin();
-  end.summary = shortened(*first_error);
+  end.summary = shortened(without_folder(*first_error));
   const size_t first = lines.size() > most_cause_lines ? first_error - lines.begin() : 0;
   const size_t shown = std::min(lines.size() - first, most_cause_lines);
   end.cause.clear();

@@ -13,7 +13,7 @@ namespace {
 struct Resident {
   BoundBuffer& bound;
   BufferUse use;
-  DeviceBuffer memory;
+  std::optional<DeviceBuffer> memory;
   ScalarType type;
   Shape shape;
   bool wanted = false;  ///< Whether its result is saved, or used by a later step.
@@ -21,6 +21,12 @@ struct Resident {
 
   bool has_marks() const { return bound.before && !bound.before->unwritten.empty(); }
 };
+
+uint64_t count_unwritten(const Buffer& buffer) {
+  uint64_t count = 0;
+  for (uint64_t index = 0; index < buffer.count(); ++index) count += is_unwritten(buffer, index);
+  return count;
+}
 
 /// One `run` step from its uploads to its results. Once the step has abended, what is left of it
 /// does nothing.
@@ -40,7 +46,7 @@ class KernelRun {
 
   ~KernelRun() {
     if (abended()) return;  // A faulted device is not to be trusted, and the job is over.
-    for (const Resident& buffer : buffers_) device_.release(buffer.memory);
+    for (Resident& buffer : buffers_) release(buffer);
   }
 
   Status perform(const LoadedKernel& loaded) {
@@ -49,6 +55,7 @@ class KernelRun {
     if (!abended()) BOOTH_TRY(while_launching(action_.repeat > 0, &KernelRun::launch_timed));
     if (!abended()) BOOTH_TRY(download_results());
     if (!abended()) BOOTH_TRY(keep_results());
+    if (!abended()) summarise(report_.launches->seconds);
     return {};
   }
 
@@ -62,8 +69,13 @@ class KernelRun {
     return !bound.save.empty() || is_kept(bound, false);
   }
 
+  void release(Resident& buffer) {
+    if (buffer.memory) device_.release(*buffer.memory);
+    buffer.memory.reset();
+  }
+
   Status place_buffers(std::span<const BufferUse> uses) {
-    const bool may_launch_again = std::ranges::any_of(binding_.buffers, [&](const auto& bound) {
+    may_launch_again_ = std::ranges::any_of(binding_.buffers, [&](const auto& bound) {
       return is_wanted(bound) && !bound.before->unwritten.empty();
     });
     for (BoundBuffer& bound : binding_.buffers) {
@@ -81,7 +93,7 @@ class KernelRun {
                   sizeof memory->address);
       if (is_kept(bound, true)) work_.buffers[{step_.name, bound.name, true}] = bound.before;
       const bool uploaded_again = (action_.repeat > 0 && use.reads && use.writes) ||
-                                  (may_launch_again && (use.writes || !before.unwritten.empty()));
+                                  (may_launch_again_ && (use.writes || !before.unwritten.empty()));
       if (!uploaded_again) bound.before.reset();
     }
     return {};
@@ -103,15 +115,16 @@ class KernelRun {
     if (counts || result.fault) {
       report_.outputs.clear();
       for (const PrintRecord& record : result.printed) report_.print(record.text, record.tag);
-      if (result.dropped_records > 0) report_dropped(result.dropped_records);
+      if (result.dropped_records > 0) {
+        warn(fmt::format("BTH0525W the print buffer was full: {} dropped",
+                         counted(result.dropped_records, "record")));
+      }
     }
     if (result.fault) report_fault(*result.fault, kernel_, binding_, work_, report_);
     return result.seconds;
   }
 
-  void report_dropped(uint64_t records) {
-    const std::string warning =
-        fmt::format("BTH0525W the print buffer was full: {} dropped\n", counted(records, "record"));
+  void warn(const std::string& warning) {
     report_.print_message(warning);
     report_.end_with(rc_warning, warning);
   }
@@ -126,14 +139,13 @@ class KernelRun {
       // A buffer that is only written ends as after one launch, and stays in the cores' caches.
       for (const Resident& buffer : buffers_) {
         if (round == 0 || !buffer.use.reads || !buffer.use.writes) continue;
-        BOOTH_TRY(device_.upload(buffer.memory, buffer.bound.before->bytes()));
+        BOOTH_TRY(device_.upload(*buffer.memory, buffer.bound.before->bytes()));
       }
       const double time = BOOTH_TRY(launch(round == action_.repeat));
       const bool warm_up = round == 0 && action_.repeat > 0;
       if (!warm_up && !abended()) seconds.push_back(time);
     }
     report_.launches = {kernel_.name, device_.name(), seconds};
-    if (!abended()) summarise(std::move(seconds));
     return {};
   }
 
@@ -151,7 +163,7 @@ class KernelRun {
 
   Result<Buffer> download(const Resident& buffer) {
     Buffer copy = BOOTH_TRY(Buffer::allocate(buffer.type, buffer.shape));
-    BOOTH_TRY(device_.download(buffer.memory, copy.bytes()));
+    BOOTH_TRY(device_.download(*buffer.memory, copy.bytes()));
     return copy;
   }
 
@@ -163,6 +175,7 @@ class KernelRun {
   Status download_results() {
     for (Resident& buffer : buffers_) {
       if (buffer.wanted) buffer.after = std::make_shared<Buffer>(BOOTH_TRY(download(buffer)));
+      if (!may_launch_again_) release(buffer);
     }
     if (std::ranges::none_of(buffers_, is_in_doubt)) return {};
     return while_launching(false, &KernelRun::launch_with_second_poison);
@@ -175,9 +188,9 @@ class KernelRun {
     for (const Resident& buffer : buffers_) {
       if (buffer.has_marks()) {
         const Buffer poisoned = BOOTH_TRY(with_second_poison(*buffer.bound.before));
-        BOOTH_TRY(device_.upload(buffer.memory, poisoned.bytes()));
+        BOOTH_TRY(device_.upload(*buffer.memory, poisoned.bytes()));
       } else if (buffer.use.writes) {
-        BOOTH_TRY(device_.upload(buffer.memory, buffer.bound.before->bytes()));
+        BOOTH_TRY(device_.upload(*buffer.memory, buffer.bound.before->bytes()));
       }
     }
     BOOTH_TRY(launch(false));
@@ -195,6 +208,10 @@ class KernelRun {
       if (bound.save.empty()) continue;
       BOOTH_TRY(save_buffer(*buffer.after, bound.name, bound.save));
       report_.system_messages += fmt::format("BTH0514I {} saved as {}\n", bound.name, bound.save);
+      if (const uint64_t unwritten = count_unwritten(*buffer.after)) {
+        warn(fmt::format("BTH0527W {} was saved with {} never written", bound.name,
+                         counted(unwritten, "element")));
+      }
     }
     return {};
   }
@@ -207,6 +224,7 @@ class KernelRun {
   Device& device_;
   StepReport& report_;
   size_t handle_ = 0;
+  bool may_launch_again_ = false;  ///< For the second poison.
   std::vector<Resident> buffers_;
 };
 

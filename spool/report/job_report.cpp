@@ -14,6 +14,7 @@ constexpr size_t most_step_tables = 3;
 constexpr size_t most_job_lines =
     200;  // Past this, jobs that went well or never ran are only counted.
 constexpr size_t most_long_causes = 10;
+constexpr const char* reason_to_wait = "(waiting for a free core)";
 
 bool has_failed(const JobRecord& job) { return job.end && job.end->outcome != JobOutcome::ok; }
 
@@ -64,8 +65,9 @@ std::string step_tables(std::span<const JobRecord> jobs, const Style& style) {
     Table table = step_table(job);
     table.indent = 2;
     const Cell outcome = outcome_cell(job);
-    text += fmt::format("{}  {}\n{}\n", heading(job, style),
-                        style.paint(outcome.text, outcome.colour), table.text(style));
+    text += heading(job, style) + "  " + style.paint(outcome.text, outcome.colour);
+    if (job.state == JobState::queued) text += fmt::format(" {}", reason_to_wait);
+    text += '\n' + table.text(style) + '\n';
   }
   return text;
 }
@@ -79,20 +81,21 @@ Cell coded_outcome_cell(const JobRecord& job) {
   return cell;
 }
 
-std::string step_text(const StepRecord& step) {
-  return step.end.summary.empty() ? step.name : step.name + "  " + step.end.summary;
+std::string latest_news(const JobRecord& job) {
+  const StepRecord* step = telling_step(job);
+  if (step == nullptr) return job.state == JobState::queued ? reason_to_wait : "";
+  return step->end.summary.empty() ? step->name : step->name + "  " + step->end.summary;
 }
 
 std::string job_lines(std::span<const JobRecord> jobs, const Style& style) {
   Table table{.columns = {{"JOB"}, {"NAME"}, {"OUTCOME"}, {"TIME", true}, {"LAST STEP"}}};
   for (const JobRecord& job : jobs) {
     if (jobs.size() > most_job_lines && !needs_attention(job)) continue;
-    const StepRecord* step = telling_step(job);
     table.rows.push_back({{job_label(job.id), Colour::dim},
                           {job_title(job.name, job.member)},
                           coded_outcome_cell(job),
                           {time_text(seconds_in_steps(job))},
-                          {step != nullptr ? step_text(*step) : ""}});
+                          {latest_news(job)}});
   }
   return table.rows.empty() ? "" : table.text(style) + "\n";
 }

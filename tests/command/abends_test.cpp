@@ -114,7 +114,8 @@ TEST_P(Interrupted, EndsEveryJobAndProcess) {
   const std::string code = killed ? "S2F3" : "S222";
   RunningCommand command = booth.start({"submit", "test.job"});
   const pid_t initiator = wait_for_hang(command);
-  EXPECT_THAT(booth.run({"status"}).out, AllOf(HasSubstr("running"), HasSubstr("queued")));
+  EXPECT_THAT(booth.run({"status"}).out,
+              AllOf(HasSubstr("running"), HasSubstr("waiting for a free core")));
   kill(command.process(), GetParam());
   EXPECT_EQ(command.wait().status, killed ? 128 + SIGKILL : 12);
   EXPECT_TRUE(eventually([&] { return is_gone(initiator); }));

@@ -138,6 +138,28 @@ TEST_F(Steps, FromAndBeforeNeverAlterAnEarlierBuffer) {
   EXPECT_EQ(*read_file(booth.path() / "out/b.csv"), "x\n20\n40\n60\n");
 }
 
+TEST_F(Steps, SavingAnOutputOnlyPartlyWrittenWarns) {
+  EXPECT_EQ(submit("__global__ void k(int* out) { *out = 7; }", R"(
+  - {name: GO, run: k, grid: 1, block: 1, args: {out: {shape: 3, save: out.npy}}})")
+                .status,
+            0);
+  EXPECT_EQ(results(), "COMP=0 GO=4");
+  EXPECT_EQ(booth.output("GO"), "BTH0527W out was saved with 2 elements never written\n");
+}
+
+TEST_F(Steps, MaxrcDecidesWhatFails) {
+  EXPECT_EQ(submit(scale, R"(
+  - {name: GO, run: scale, threads: 1, args: {n: 1, a: 2, x: {values: [1]}}}
+  - {name: LAX, validate: GO.x, expect: 3, maxrc: 8}
+  - {name: BROKEN, run: scale, threads: 1, args: {x: {values: [1]}}, maxrc: 12}
+  - {name: NEXT, validate: BROKEN.x, expect: 1})")
+                .status,
+            8);
+  EXPECT_EQ(results(), "COMP=0 GO=0 LAX=8 BROKEN=12 NEXT=12");
+  EXPECT_EQ(booth.query("select name, cause from steps where failed"),
+            "NEXT,\"BTH0521E step BROKEN left no buffer called x\n\"");
+}
+
 TEST_F(Steps, RepeatTimesManyLaunchesWithTheResultsOfOne) {
   const CommandResult result = submit(R"(
 __global__ void k(float* x, int* total) {
