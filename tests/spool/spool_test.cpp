@@ -185,7 +185,7 @@ TEST_F(Spool, QueryCannotWrite) {
            "BEGIN EXCLUSIVE", "-- nothing"}) {
     EXPECT_EQ(rows(sql), "`query` only reads the spool: give it one SELECT") << sql;
   }
-  EXPECT_THAT(rows("SELECT load_extension('x')"), HasSubstr("not authorized"));
+  EXPECT_THAT(rows("SELECT load_extension('x')"), HasSubstr("only reads"));
   EXPECT_FALSE(std::filesystem::exists(other));
   EXPECT_EQ(rows("SELECT name FROM jobs; -- a comment"), "FIRST\n");
   EXPECT_EQ(rows("PRAGMA integrity_check"), "ok\n");
