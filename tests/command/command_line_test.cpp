@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "spool/base/text.h"
 #include "tests/support/scratch_booth.h"
 
 namespace booth {
@@ -178,6 +179,42 @@ TEST(CommandLine, ManyCommandsShareANewHome) {
     EXPECT_EQ(result.status, 0) << result.err;
   }
   EXPECT_EQ(booth.query("select outcome, count(*) from jobs group by 1"), "ok,16");
+}
+
+/// Saves each listing that opens with a file's name, and runs each `booth` command.
+TEST(Tutorial, EveryCommandEndsAsItSays) {
+  const ScratchBooth booth;
+  std::filesystem::create_directory_symlink(BOOTH_SOURCE_DIR "/jobs", booth.path() / "jobs");
+  std::string script;
+  size_t commands = 0;
+  const std::string page = *read_file(BOOTH_SOURCE_DIR "/docs/tutorial.md");
+  for (size_t start = 0; (start = page.find("\n```", start)) != page.npos;) {
+    const size_t end = page.find("\n```", start + 1);
+    const std::string block = page.substr(start + 1, end - start);
+    start = end + 1;
+    const std::string body = block.substr(block.find('\n') + 1);
+    const std::string first(chomp(lines_of(body)[0]));
+    if (first.starts_with("# ") || first.starts_with("// ")) {
+      booth.write(first.substr(first.find(' ') + 1), body);
+    } else if (block.starts_with("```yaml")) {
+      EXPECT_EQ(body, *read_file(booth.path() / "jobs/first.job"));
+    } else if (first.starts_with("booth ")) {
+      script += body;
+    }
+  }
+  for (size_t start = 0; start < script.size(); ++commands) {
+    const size_t end = std::min(script.find("\nbooth ", start), script.size());
+    const std::string command = script.substr(start, end - start);
+    start = end + 1;
+    const CommandResult result =
+        RunningCommand(
+            {"/bin/sh", "-c", R"(booth() { "$0" "$@"; }; )" + command, BOOTH_PROGRAM_DIR "/booth"},
+            booth.path(), {"BOOTH_HOME=" + booth.home().string()})
+            .wait();
+    EXPECT_EQ(result.status, command.ends_with("# exits 8") ? 8 : 0) << command << result.err;
+  }
+  EXPECT_EQ(commands, 11);
+  EXPECT_EQ(booth.query("select count(*) from jobs where name = 'SWEEP' and outcome = 'ok'"), "6");
 }
 
 }  // namespace

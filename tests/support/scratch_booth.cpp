@@ -5,8 +5,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <csignal>
+#include <cstring>
 #include <stdexcept>
 #include <thread>
 
@@ -23,6 +25,14 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
   return pointers;
 }
 
+void inherit_the_rest(std::vector<std::string>& environment) {
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view name(*entry, std::strcspn(*entry, "=") + 1);
+    const auto is_same = [&](const std::string& given) { return given.starts_with(name); };
+    if (std::ranges::none_of(environment, is_same)) environment.emplace_back(*entry);
+  }
+}
+
 std::string contents_of(const Descriptor& file) {
   return *read_file(fmt::format("/proc/self/fd/{}", file.get()));
 }
@@ -32,8 +42,7 @@ std::string contents_of(const Descriptor& file) {
 RunningCommand::RunningCommand(std::vector<std::string> words, const Path& folder,
                                std::vector<std::string> environment)
     : out_(memfd_create("out", MFD_CLOEXEC)), err_(memfd_create("err", MFD_CLOEXEC)) {
-  // getenv takes the first of a name.
-  for (char** entry = environ; *entry != nullptr; ++entry) environment.emplace_back(*entry);
+  inherit_the_rest(environment);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, out_.get(), STDOUT_FILENO);
