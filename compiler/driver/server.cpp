@@ -93,6 +93,9 @@ class Workers {
 Status serve(Answerer answer) {
   set_limit(RLIMIT_CORE, 0);
   set_limit(RLIMIT_NOFILE, 65536);
+  // Clang recurses over expressions, and generated ones are long. Linux leaves 128 MiB to grow
+  // into.
+  set_limit(RLIMIT_STACK, 120 << 20);
   sigset_t child_ended;
   sigemptyset(&child_ended);
   sigaddset(&child_ended, SIGCHLD);

@@ -27,7 +27,7 @@ std::optional<LoadModule> translate(const CompileRequest& request, SourceFiles& 
   const std::vector<std::string> arguments = clang_arguments(request, text ? *text : "", listing);
   if (!text) listing.error({}, MessageNumber::unreadable_source, text.error().message);
   if (listing.failed()) return std::nullopt;
-  files.substitute(request.path, *std::move(text) + std::string(source_ending(request)));
+  files.substitute(request.path, *text + source_ending(request, *text));
 
   llvm::LLVMContext context;
   context.setDiscardValueNames(true);

@@ -10,11 +10,17 @@
 namespace booth {
 namespace {
 
-/// The attribute by which our headers mark a struct as a number or a short vector.
-constexpr llvm::StringRef number_annotation = "booth.number";
+// How our headers mark a struct as a number or a short vector, and as the bits of a bfloat16.
+constexpr llvm::StringRef number_mark = "booth.number";
+constexpr llvm::StringRef bfloat16_mark = "booth.bf16";
 
 /// Far above the 32 KiB that CUDA allows.
 constexpr uint64_t most_argument_bytes = 1 << 20;
+
+bool has_mark(const clang::RecordDecl& record, llvm::StringRef mark) {
+  const auto* annotation = record.getAttr<clang::AnnotateAttr>();
+  return annotation && annotation->getAnnotation() == mark;
+}
 
 std::optional<ScalarType> number_type(clang::QualType type, const clang::ASTContext& context) {
   if (type->isHalfType() || type->isFloat16Type()) return ScalarType::f16;
@@ -31,6 +37,7 @@ std::optional<ScalarType> number_type(clang::QualType type, const clang::ASTCont
 std::optional<ScalarType> element_type(clang::QualType type, const clang::ASTContext& context);
 
 std::optional<ScalarType> member_type(const clang::RecordDecl& record) {
+  if (has_mark(record, bfloat16_mark)) return ScalarType::bf16;
   std::vector<clang::QualType> members;
   if (const auto* with_bases = llvm::dyn_cast<clang::CXXRecordDecl>(&record)) {
     for (const clang::CXXBaseSpecifier& base : with_bases->bases()) {
@@ -60,11 +67,6 @@ std::optional<ScalarType> element_type(clang::QualType type, const clang::ASTCon
   return number_type(type, context);
 }
 
-bool is_marked_as_number(const clang::RecordDecl& record) {
-  const auto* annotation = record.getAttr<clang::AnnotateAttr>();
-  return annotation && annotation->getAnnotation() == number_annotation;
-}
-
 ParameterKind kind_of(clang::QualType type, bool has_element_type) {
   if (type->isPointerType() || type->isReferenceType()) {
     const bool is_local = type->getPointeeType().getAddressSpace() == clang::LangAS::opencl_local;
@@ -72,7 +74,7 @@ ParameterKind kind_of(clang::QualType type, bool has_element_type) {
   }
   if (type->isBooleanType()) return ParameterKind::boolean;
   const clang::RecordDecl* record = type->getAsRecordDecl();
-  const bool is_number = has_element_type && (!record || is_marked_as_number(*record));
+  const bool is_number = has_element_type && (!record || has_mark(*record, number_mark));
   return is_number ? ParameterKind::scalar : ParameterKind::structure;
 }
 

@@ -342,9 +342,11 @@ void execute(clang::FrontendAction& action, const std::vector<std::string>& argu
 }  // namespace
 
 // The parser looks one token ahead, so a declaration stands between the user's last and the pragma.
-std::string_view source_ending(const CompileRequest& request) {
+// Both count as the user's last line, where a missing brace is reported.
+std::string source_ending(const CompileRequest& request, std::string_view source) {
   if (request.instances.empty() || request.language == Language::opencl) return {};
-  return "\n\nstatic_assert(true);\n#pragma booth_instances\n";
+  return fmt::format("\n\n#line {0}\nstatic_assert(true);\n#line {0}\n#pragma booth_instances\n",
+                     std::ranges::count(source, '\n') + !source.ends_with('\n'));
 }
 
 ParsedUnit run_clang(const CompileRequest& request, const std::vector<std::string>& arguments,

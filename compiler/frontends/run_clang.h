@@ -26,7 +26,7 @@ struct ParsedUnit {
 };
 
 /// What must follow the source, for `request.instances` to be made.
-std::string_view source_ending(const CompileRequest& request);
+std::string source_ending(const CompileRequest& request, std::string_view source);
 
 /// Parses and generates IR. The bodies of host functions are passed over unread. An instance of a
 /// template that this source lacks is ignored, since another unit may have it. The result is of

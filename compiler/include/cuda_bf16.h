@@ -7,10 +7,10 @@
 
 namespace __booth {
 
-/// Clang's `__bf16`, converted by integer operations: few processors have instructions for it, and
-/// a library call would not go into vector lanes.
-struct Bfloat16 {
-  __bf16 stored;
+/// Not Clang's `__bf16`: few processors have instructions for that, and a library call would not go
+/// into vector lanes. Signatures know this type by its annotation.
+struct __attribute__((annotate("booth.bf16"))) Bfloat16 {
+  unsigned short stored;
 
   Bfloat16() = default;
   __BOOTH_ANYWHERE explicit constexpr Bfloat16(float number) : stored(nearest(number)) {}
@@ -18,14 +18,12 @@ struct Bfloat16 {
   __BOOTH_ANYWHERE explicit constexpr Bfloat16(T number) : Bfloat16(odd_if_inexact(+number)) {}
 
   __BOOTH_ANYWHERE constexpr operator float() const {
-    return __builtin_bit_cast(float, (unsigned)__builtin_bit_cast(unsigned short, stored) << 16);
+    return __builtin_bit_cast(float, (unsigned)stored << 16);
   }
 
-  static __BOOTH_ANYWHERE constexpr __bf16 nearest(float number) {
+  static __BOOTH_ANYWHERE constexpr unsigned short nearest(float number) {
     const unsigned bits = __builtin_bit_cast(unsigned, number);
-    const unsigned short rounded =
-        number != number ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
-    return __builtin_bit_cast(__bf16, rounded);
+    return number != number ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
   }
 
   /// A float that rounds to the same bfloat16 as `number` does.

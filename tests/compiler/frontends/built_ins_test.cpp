@@ -442,6 +442,24 @@ TEST(HipBuiltIns, VectorsHaveArithmetic) {
   EXPECT_THAT(x, ElementsAre(20, 12, 13, 15));
 }
 
+TEST(Linking, KernelsUseOtherUnitsFunctionsAndKeepTheirOwn) {
+  const LoadModule user = compile_source(R"(
+      static __device__ int own() { return 1; }
+      extern __constant__ int table[];
+      __device__ int other();
+      extern "C" __device__ int biggest(int, int);
+      __global__ void k(int* x) { x[0] = own(); x[1] = other(); x[2] = biggest(table[1], 3); })");
+  const LoadModule owner = compile_source(R"(
+      static __device__ int own() { return 2; }
+      __constant__ int table[] = {4, 5};
+      __device__ int other() { return own(); })");
+  const LoadModule helper =
+      compile_source("int biggest(int a, int b) { return max(a, b); }", Language::opencl);
+  std::vector<int> x(3);
+  run_kernel(test_compiler().link({{owner, user, helper}})->module.value(), {.kernel = "k"}, {x});
+  EXPECT_THAT(x, ElementsAre(1, 2, 5));
+}
+
 TEST(Printing, CarriesEveryKindOfValueAndEndsAtAFailedAssert) {
   const std::string body = R"((int n) {
       printf("%c %f %hd %ld %s\n", 'a', n / 4.0f, (short)-n, (long)n << 40, "text");

@@ -134,6 +134,8 @@ TEST_F(Frontend, MakesTheInstancesThatTheDeckNames) {
               ElementsAre("values_1 scalar i32*1 @0+4", "values_2 scalar f64*1 @8+8"));
   EXPECT_THAT(refusal("k.cu", filter, {.instances = {"fir<flaot>"}}),
               testing::AllOf(StartsWith("run: fir<flaot>"), HasSubstr("flaot'")));
+  EXPECT_THAT(refusal("k.cu", "\n__global__ void k() {\n", {.instances = {"fir<int>"}}),
+              StartsWith("k.cu:2:"));
 }
 
 TEST_F(Frontend, ReportsAnErrorAtTheUsersLine) {
@@ -208,6 +210,12 @@ TEST_F(Frontend, PassesOverHostCode) {
       int main() { vector<float> v(4); cout << cublasSdot(handle, v.data()) << endl; })");
   EXPECT_THAT(names_in(module), ElementsAre("k"));
   EXPECT_TRUE(module.resolved);
+}
+
+TEST_F(Frontend, TakesLongGeneratedExpressions) {
+  std::string source = "__global__ void k(float* x) { *x = 1";
+  for (int term = 0; term < 20'000; ++term) source += " + x[1]";
+  clean("k.cu", source + "; }");
 }
 
 TEST_F(Frontend, TakesOptionsAndDefines) {

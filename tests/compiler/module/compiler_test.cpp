@@ -113,6 +113,21 @@ TEST_F(CompilerTest, AHitIsTheSameReplyAndStartsNothing) {
   EXPECT_EQ(starts().size(), 1);
 }
 
+TEST_F(CompilerTest, LinksAndVariantsAreCachedToo) {
+  const LoadModule other = *compiler->compile({.path = "/deck.job", .inline_source = ""})->module;
+  const LinkRequest link{{*compile().module, other}};
+  const LoadModule linked = *compiler->link(link)->module;
+  VariantRequest variant{.module = linked, .symbol = linked.kernels.at(0).symbol};
+  const VariantReply first = *compiler->variant(variant);
+  compiler = *Compiler::open(program, cache);
+  EXPECT_TRUE(compiler->link(link)->from_cache);
+  EXPECT_EQ(compiler->variant(variant)->shared_object, first.shared_object);
+  EXPECT_EQ(starts().size(), 1);
+  variant.block = {64};
+  EXPECT_NE(compiler->variant(variant)->shared_object, "");
+  EXPECT_EQ(starts().size(), 2);
+}
+
 TEST_F(CompilerTest, NoticesAHeaderThatKeptItsSizeAndTime) {
   EXPECT_EQ(outcome(), "f32");
   const auto written = fs::last_write_time(header);
