@@ -344,7 +344,10 @@ void execute(clang::FrontendAction& action, const std::vector<std::string>& argu
 // The parser looks one token ahead, so a declaration stands between the user's last and the pragma.
 // Both count as the user's last line, where a missing brace is reported.
 std::string source_ending(const CompileRequest& request, std::string_view source) {
-  if (request.instances.empty() || request.language == Language::opencl) return {};
+  // On a last line with no end, Clang takes time in proportion to its length to find each column.
+  if (request.instances.empty() || request.language == Language::opencl) {
+    return source.ends_with('\n') ? "" : "\n";
+  }
   return fmt::format("\n\n#line {0}\nstatic_assert(true);\n#line {0}\n#pragma booth_instances\n",
                      std::ranges::count(source, '\n') + !source.ends_with('\n'));
 }
