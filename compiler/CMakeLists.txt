@@ -6,6 +6,7 @@ find_program(BOOTH_CLANG clang HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH RE
 # Clang and LLVM are linked statically: loading their shared libraries would add over 20 ms to each
 # start. Debian's CMake targets all lead to those, so the archives are named here.
 file(GLOB llvm_archives ${LLVM_LIBRARY_DIR}/libLLVM*.a)
+list(PREPEND llvm_archives ${LLD_ELF} ${LLD_COMMON})
 set(clang_archives CodeGen Frontend Driver Options Parse Serialization Sema Analysis
     AnalysisLifetimeSafety APINotes Edit AST ASTMatchers Lex Basic Support)
 list(TRANSFORM clang_archives REPLACE ".+" "${LLVM_LIBRARY_DIR}/libclang\\0.a")
@@ -27,7 +28,7 @@ booth_part(booth_module module booth_base)
 booth_part(booth_passes passes booth_module booth_llvm)
 add_subdirectory(frontends)
 booth_part(booth_simt simt booth_passes)
-booth_part(booth_targets targets booth_simt ${LLD_ELF} ${LLD_COMMON} z zstd)
+booth_part(booth_targets targets booth_simt)
 
 add_subdirectory(library)
 add_executable(booth-cc driver/main.cpp driver/server.cpp)

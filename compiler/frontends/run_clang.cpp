@@ -134,7 +134,7 @@ std::set<std::string> kernel_templates(const clang::CompilerInstance& compiler) 
 /// is given `name` itself, and says so.
 std::optional<std::string> template_meant(llvm::StringRef name,
                                           const std::set<std::string>& templates) {
-  const std::string wanted = name.trim().ltrim(':').str();
+  std::string wanted = name.trim().ltrim(':').str();
   if (templates.contains(wanted)) return wanted;
   std::optional<std::string> meant;
   for (const std::string& full : templates) {

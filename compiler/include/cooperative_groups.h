@@ -72,22 +72,16 @@ struct thread_block_tile<width, void> : thread_group {
   __BOOTH_INLINE unsigned meta_group_rank() const { return __rank; }
   __BOOTH_INLINE unsigned meta_group_size() const { return __tiles; }
 
-  template <class T>
-  __BOOTH_INLINE T shfl(T value, unsigned rank) const {
-    return __booth::shuffle(__lanes, value, __booth::lane_at(rank, width));
+#define __BOOTH_TILE_SHUFFLE(name, source)                                    \
+  template <class T>                                                          \
+  __BOOTH_INLINE T name(T value, unsigned operand) const {                    \
+    return __booth::shuffle(__lanes, value, __booth::source(operand, width)); \
   }
-  template <class T>
-  __BOOTH_INLINE T shfl_up(T value, unsigned distance) const {
-    return __booth::shuffle(__lanes, value, __booth::lane_up(distance, width));
-  }
-  template <class T>
-  __BOOTH_INLINE T shfl_down(T value, unsigned distance) const {
-    return __booth::shuffle(__lanes, value, __booth::lane_down(distance, width));
-  }
-  template <class T>
-  __BOOTH_INLINE T shfl_xor(T value, unsigned bits) const {
-    return __booth::shuffle(__lanes, value, __booth::lane_xor(bits, width));
-  }
+  __BOOTH_TILE_SHUFFLE(shfl, lane_at)
+  __BOOTH_TILE_SHUFFLE(shfl_up, lane_up)
+  __BOOTH_TILE_SHUFFLE(shfl_down, lane_down)
+  __BOOTH_TILE_SHUFFLE(shfl_xor, lane_xor)
+
   __BOOTH_INLINE unsigned ballot(int predicate) const {
     return (__ballot_sync(__lanes, predicate) & __lanes) >> (__booth::lane() & -width);
   }

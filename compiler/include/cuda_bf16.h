@@ -9,7 +9,7 @@ namespace __booth {
 
 /// Not Clang's `__bf16`: few processors have instructions for that, and a library call would not go
 /// into vector lanes. Signatures know this type by its annotation.
-struct __attribute__((annotate("booth.bf16"))) Bfloat16 {
+struct __attribute__((annotate("booth.bf16"), may_alias)) Bfloat16 {
   unsigned short stored;
 
   Bfloat16() = default;

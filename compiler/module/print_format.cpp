@@ -34,7 +34,7 @@ class Arguments {
 template <class T>
 T value_at(const std::byte* place) {
   T value;
-  std::memcpy(&value, place, sizeof value);
+  std::memcpy(static_cast<void*>(&value), place, sizeof value);
   return value;
 }
 

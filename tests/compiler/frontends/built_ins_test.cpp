@@ -69,7 +69,7 @@ std::vector<T> integer_triples(size_t count) {
   using Limits = std::numeric_limits<T>;
   const T edges[] = {0, 1, static_cast<T>(-1), Limits::max(),
                      static_cast<T>(T{1} << (8 * sizeof(T) - 1))};
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): failures must repeat.
   std::vector<T> values;
   for (size_t i = 0; i < count; ++i) {
     for (const size_t step : {1, 5, 25}) {
@@ -440,6 +440,20 @@ TEST(HipBuiltIns, VectorsHaveArithmetic) {
                  Language::hip),
              {.kernel = "k"}, {x});
   EXPECT_THAT(x, ElementsAre(20, 12, 13, 15));
+}
+
+TEST(Arithmetic, IsFusedUnlessTheOptionsSayNot) {
+  for (const bool fused : {true, false}) {
+    const CompileRequest request{
+        .path = "/deck.job",
+        .inline_source =
+            "#include <math.h>\n__global__ void k(float* x) { x[0] = x[0] * x[0] - x[1]; }",
+        .options = {fused ? "-O3" : "--fmad=false"}};
+    std::vector<float> x{1 + 0x1p-13F, 1 + 0x1p-12F};
+    run_kernel(test_compiler().compile(request)->module.value(), {.kernel = "k"}, {x});
+    const bool can_fuse = host_instruction_set() != InstructionSet::baseline;
+    EXPECT_EQ(x[0], fused && can_fuse ? 0x1p-26F : 0);
+  }
 }
 
 TEST(Linking, KernelsUseOtherUnitsFunctionsAndKeepTheirOwn) {

@@ -39,7 +39,7 @@ std::vector<pid_t> children_of(pid_t parent) {
   for (const auto& entry : fs::directory_iterator("/proc")) {
     const Result<std::string> status = read_file(entry.path() / "status");
     if (status && status->find(fmt::format("\nPPid:\t{}\n", parent)) != std::string::npos) {
-      children.push_back(std::atoi(entry.path().filename().c_str()));
+      children.push_back(std::stoi(status->substr(status->find("\nPid:") + 5)));
     }
   }
   return children;

@@ -62,7 +62,7 @@ TEST(PrintFormat, NeverWritesThroughPercentN) {
 }
 
 TEST(PrintFormat, KeepsTheTextAroundAnyConversion) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): failures must repeat.
   const std::string_view letters = "%%%%-+#0*.v1349hlLzdxfgcn";
   for (int round = 0; round < 5000; ++round) {
     std::string format = "<";
