@@ -34,3 +34,8 @@ booth_tests(runtime/devices)
 booth_tests(runtime/scheduler booth_scheduler)
 booth_tests(command)
 add_dependencies(test_command booth booth-cc)
+
+option(BOOTH_FUZZERS "Build the libFuzzer programs of tests/fuzz; needs Clang" OFF)
+if(BOOTH_FUZZERS)
+  add_subdirectory(fuzz)
+endif()

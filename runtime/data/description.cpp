@@ -71,16 +71,16 @@ Result<std::vector<std::byte>> scalar_bytes(const std::vector<Formula>& values,
                                             const DataContext& context) {
   const bool boolean = parameter.kind == ParameterKind::boolean;
   if (!parameter.type && !boolean) {
-    return error("BTH0411E {} is a {}, which mixes types; this release cannot pass it",
-                 parameter.name, parameter.spelling);
+    return error(
+        "BTH0411E {} {} mixes types, and needs `fields`, which is not supported in this release",
+        parameter.spelling, parameter.name);
   }
   const bool padded =
       parameter.components == 4 && values.size() == 3 &&
       (parameter.spelling.ends_with('3') || parameter.spelling.ends_with("3 const"));
   if (values.size() != parameter.components && !padded) {
-    return error("BTH0412E {} is a {} and takes {} value{}, not {}", parameter.name,
-                 parameter.spelling, parameter.components, parameter.components == 1 ? "" : "s",
-                 values.size());
+    return error("BTH0412E {} {} takes {} value{}, not {}", parameter.spelling, parameter.name,
+                 parameter.components, parameter.components == 1 ? "" : "s", values.size());
   }
   const size_t width = boolean ? 1 : bytes_of(*parameter.type);
   std::vector<std::byte> bytes(std::max<size_t>(parameter.bytes, values.size() * width));

@@ -97,7 +97,12 @@ std::string number_text(Number value, ScalarType type) {
   if (value != 0 && is_whole(value) && std::abs(value) < 0x1p64L) {
     return fmt::format("{}{}", value < 0 ? "-" : "", static_cast<uint64_t>(std::abs(value)));
   }
-  return wide == value ? fmt::format("{}", wide) : fmt::format("{:.21g}", value);
+  if (wide == value) return fmt::format("{}", wide);
+  for (int digits = 15;; ++digits) {
+    std::string text = fmt::format("{:.{}g}", value, digits);
+    if (digits == std::numeric_limits<Number>::max_digits10 || parse_all<Number>(text) == value)
+      return text;
+  }
 }
 
 bool is_whole(Number value) { return std::isfinite(value) && std::rint(value) == value; }

@@ -68,7 +68,7 @@ std::vector<size_t> cells_named(const Row& row, const std::string& name) {
 std::optional<Layout> find_named(std::string_view text, char separator, const std::string& name) {
   std::optional<Layout> layout;
   for (const Row& row : first_rows(text, separator)) {
-    if (layout && layout->column < row.cells.size() && parse_cell(row.cells[layout->column])) break;
+    if (layout && has_number(row)) break;
     if (layout && is_comment(row) && !is_comment(layout->header)) continue;
     const std::vector<size_t> found = cells_named(row, name);
     if (!found.empty()) layout = {separator, row, found[0]};
@@ -224,11 +224,9 @@ Result<TableColumn> parse_column(std::string_view text, const std::string& path,
   DecimalMarks marks;
   RowReader reader(text, layout.separator);
   for (Row row; reader.next(row);) {
-    if (row.line <= layout.header.line) continue;
+    if (row.line <= layout.header.line || (is_comment(row) && !row.unclosed_quote)) continue;
     const Result<Number> number = number_in(row, layout, origin.column);
-    // A first cell such as "# 3" may label a row of data.
-    if (is_comment(row) && !row.unclosed_quote && (!number || row.cells.size() != names.size()))
-      continue;
+
     if (!number) {
       return error("{}:{}: row {}: {}", path, row.line, values.size() + 1, number.error().message);
     }

@@ -26,6 +26,10 @@ using Kind = Node::Kind;
 // yaml-cpp's parser can be stopped only by an exception.
 struct Stop : std::exception {};
 
+bool begins_with_one_of(std::string_view text, std::string_view letters) {
+  return text.substr(0, 1).find_first_of(letters) == 0;
+}
+
 int open_brackets(std::string_view text, char open, char close) {
   return std::ranges::count(text, open) - std::ranges::count(text, close);
 }
@@ -91,7 +95,7 @@ class TreeBuilder : public YAML::EventHandler {
     node.plain = tag == "?";
     node.weight += value.size() / 64;
     if (const std::string_view rest = source(mark);
-        rest.find_first_of("\"'") == 0 && rest.find(rest[0], 1) == std::string_view::npos) {
+        begins_with_one_of(rest, "\"'") && rest.find(rest[0], 1) == std::string_view::npos) {
       stop(mark, Mistake::syntax, "this quote is never closed");
     }
     finish(node, anchor);
@@ -135,7 +139,7 @@ class TreeBuilder : public YAML::EventHandler {
     const size_t offset = file_.text.size() - source(mark).size();
     const auto line = static_cast<uint32_t>(mark.line + 1);
     if (line != checked_line_ && !in_flow() && kind != Kind::null &&
-        source(mark).find_first_of("[{") != 0) {
+        !begins_with_one_of(source(mark), "[{")) {
       checked_line_ = line;
       if (const auto tab = indenting_tab(file_.text, offset)) {
         report_tab(*tab);
@@ -272,16 +276,20 @@ Result<std::string> read_up_to(const std::string& name, size_t limit) {
   return text;
 }
 
-std::string with_plain_line_ends(std::string_view text) {
+// Drops a BOM, ends each line with LF, and empties a blank line that has a tab, which yaml-cpp
+// would refuse as indentation.
+std::string tidied(std::string_view text) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   std::string plain;
-  plain.reserve(text.size());
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (text[at] != '\r') {
-      plain += text[at];
-    } else if (!text.substr(at + 1).starts_with('\n')) {
-      plain += '\n';
-    }
+  plain.reserve(text.size() + 1);
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+    const bool blank = line.find_first_not_of(" \t") == std::string_view::npos;
+    if (!blank || line.find('\t') == std::string_view::npos) plain += line;
+    text.remove_prefix(line.size());
+    if (text.empty()) break;
+    plain += '\n';
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
   }
   return plain;
 }
@@ -366,7 +374,7 @@ std::unique_ptr<DeckFile> load_deck_file(const std::string& name, Reporter& repo
         cannot_fail_once_read);
     file->folder = folder;
     file->path = folder / Path(name).filename();
-    file->text = with_plain_line_ends(*bytes);
+    file->text = tidied(*bytes);
     file->complete = is_fit_to_parse(*file, reporter) && parse(*file, reporter);
   }
   return file;

@@ -166,7 +166,7 @@ class StepsReader {
                             fmt::format("there is already a step called {}", name));
     }
     const DeckFile* const file = find_procedure(call["proc"], *call.map().scope);
-    if (file == nullptr) return reader_.add_damaged_call(name);
+    if (file == nullptr || call.has_refusals()) return reader_.add_damaged_call(name);
     Scope scope{
         .caller = call.map().scope, .file = file, .call = call["proc"].node, .prefix = name + "."};
     const Fields procedure({file->documents[0], &scope}, {"a procedure", "proc params steps"},
