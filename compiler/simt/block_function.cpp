@@ -227,7 +227,7 @@ class BlockBuilder {
     for (unsigned row = 0; row < gang.rows; ++row) {
       place_row(first, gang, row);
       for (const auto& [formal, value] : zip(flow.function().args(), arguments_)) {
-        if (row < builder.rows_of(&formal)) builder.define(&formal, {value});
+        if (row < builder.rows_of(&formal)) builder.define(&formal, row, {value});
       }
     }
     widen_function(builder, flow, bail_out);

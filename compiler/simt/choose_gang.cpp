@@ -18,21 +18,6 @@ using namespace llvm;
 
 namespace {
 
-// Whether a condition is made of comparisons of indices, which change their answer only at a few
-// places along a row.
-bool is_coherent(const Value* condition, const Shapes& shapes, unsigned depth = 8) {
-  if (shapes.of(condition).is_scalar()) return true;
-  const auto* instruction = dyn_cast<Instruction>(condition);
-  if (!instruction || depth == 0) return false;
-  if (isa<ICmpInst>(instruction)) {
-    return all_of(instruction->operand_values(),
-                  [&](const Value* v) { return shapes.of(v).has_base(); });
-  }
-  return isa<BinaryOperator, SelectInst, FreezeInst>(instruction) &&
-         all_of(instruction->operand_values(),
-                [&](const Value* v) { return is_coherent(v, shapes, depth - 1); });
-}
-
 BranchSet leading_guards(const ControlFlow& flow, const Shapes& shapes) {
   BranchSet guards;
   // Blocks that a gang leaves whole, and having done nothing that it could not do again.
@@ -52,7 +37,7 @@ BranchSet leading_guards(const ControlFlow& flow, const Shapes& shapes) {
     }
     if (shapes.diverges(block)) {
       const auto* branch = cast<BranchInst>(block->getTerminator());
-      if (!branch->hasMetadata(admission_mark) && !is_coherent(branch->getCondition(), shapes))
+      if (!branch->hasMetadata(admission_mark) && !shapes.is_coherent(branch->getCondition()))
         continue;
       guards.insert(branch);
     }

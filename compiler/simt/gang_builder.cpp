@@ -26,8 +26,10 @@ unsigned GangBuilder::rows_of(const Value* value) const {
   return value->getType()->isVoidTy() || shapes.of(value).by_row ? gang.rows : 1;
 }
 
-void GangBuilder::define(const Value* value, RowValue next_row) {
-  values_[value].push_back(std::move(next_row));
+void GangBuilder::define(const Value* value, unsigned row, RowValue what) {
+  auto& rows = values_[value];
+  rows.resize(row);
+  rows.push_back(std::move(what));
 }
 
 const RowValue* GangBuilder::find(const Value* value, unsigned row) const {

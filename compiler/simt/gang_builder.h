@@ -58,7 +58,7 @@ class GangBuilder {
 
   // Values of the thread function. A value that rows share is defined for row 0 only.
   unsigned rows_of(const llvm::Value* value) const;
-  void define(const llvm::Value* value, RowValue next_row);
+  void define(const llvm::Value* value, unsigned row, RowValue what);
   llvm::Value* base(llvm::Value* value, unsigned row) const;
   llvm::Value* holds(llvm::Value* value, unsigned row) const;
   Parts parts(llvm::Value* value, unsigned row);

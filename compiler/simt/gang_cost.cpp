@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "compiler/simt/arrange_accesses.h"
 #include "compiler/simt/services.h"
 #include "compiler/simt/widen.h"
 
@@ -19,6 +20,7 @@ constexpr double scalar_cycles = 0.25;
 constexpr double vector_cycles = 0.4;
 constexpr double spill_cycles = 1.2;
 constexpr double gang_loop_cycles = 2;
+constexpr double far_step_cycles = 6;
 // How many instructions ahead the processor looks for independent work.
 constexpr double window_instructions = 90;
 
@@ -81,10 +83,8 @@ class CostModel {
     SmallVector<BasicBlock*> exits;
     loop.getExitingBlocks(exits);
     const bool ragged = any_of(exits, [&](const BasicBlock* block) {
-      if (!shapes_.diverges(block)) return false;
-      const auto* test = dyn_cast<ICmpInst>(cast<BranchInst>(block->back()).getCondition());
-      return !test ||
-             !all_of(test->operand_values(), [&](auto* v) { return shapes_.of(v).has_base(); });
+      return shapes_.diverges(block) &&
+             !shapes_.is_coherent(cast<BranchInst>(block->back()).getCondition());
     });
     return usual_trips * (ragged ? 1 + 0.12 * Log2_32(gang_.threads()) : 1);
   }
@@ -114,7 +114,8 @@ class CostModel {
       case AccessPattern::uniform: return test + 0.5;
       case AccessPattern::contiguous:
       case AccessPattern::reversed: return test + 0.5 * vectors;
-      case AccessPattern::strided: return 0.8 * gang_.width();
+      case AccessPattern::strided:
+        return record_fields(access, shapes_) != 0 ? test + 2 * vectors : 0.8 * gang_.width();
       default: return (isa<LoadInst>(access) && unit_.gathers_quickly ? 1.2 : 1.8) * gang_.width();
     }
   }
@@ -127,6 +128,11 @@ class CostModel {
         (instruction.getType()->isFloatTy() && !instruction.mayReadOrWriteMemory());
     const bool calls = isa<CallInst>(instruction) && !is_primitive &&
                        !is_warp_operation(operation_of(instruction));
+    if (const auto* hint = dyn_cast<IntrinsicInst>(&instruction);
+        hint && hint->getIntrinsicID() == Intrinsic::prefetch) {
+      // A jump in memory costs much the same however little of the new place is used.
+      return far_step_cycles * (shapes_.of(hint->getOperand(0)).by_row ? gang_.rows : 1);
+    }
     const bool accesses = isa<LoadInst, StoreInst>(instruction);
     if (gang_.lanes == 1) {
       if (calls) return 20;
@@ -151,7 +157,8 @@ class CostModel {
 
   // A loop that lanes leave one by one carries a mask, and the results of those that have left.
   double registers_for_exits(const Loop& loop) const {
-    if (!shapes_.diverges(&loop) || gang_.lanes == 1) return 0;
+    if (!shapes_.diverges(&loop) || gang_.lanes == 1 || keeps_lanes_until_the_end(loop, shapes_))
+      return 0;
     SmallVector<BasicBlock*> exits;
     loop.getUniqueExitBlocks(exits);
     double registers = unit_.masks_freely ? 0 : exits.size() * gang_.rows * gang_.columns;

@@ -188,6 +188,17 @@ Shape Shapes::along_row(const Instruction& instruction) const {
   return any_value;
 }
 
+bool Shapes::is_coherent(const Value* condition, unsigned depth) const {
+  if (of(condition).is_scalar()) return true;
+  const auto* instruction = dyn_cast<Instruction>(condition);
+  if (!instruction || depth == 0) return false;
+  const auto operands = instruction->operand_values();
+  if (isa<ICmpInst>(instruction))
+    return all_of(operands, [&](const Value* v) { return of(v).has_base(); });
+  return isa<BinaryOperator, SelectInst, FreezeInst>(instruction) &&
+         all_of(operands, [&](const Value* v) { return is_coherent(v, depth - 1); });
+}
+
 Sequence Shapes::sequence_of(const Value* value) const {
   const Shape shape = of(value);
   const auto* number = dyn_cast<ConstantInt>(value);

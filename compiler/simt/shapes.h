@@ -64,6 +64,10 @@ class Shapes {
   /// They may enter `block` by different edges, or at different times.
   bool is_join(const llvm::BasicBlock* block) const { return joins_.contains(block); }
 
+  /// Whether a condition is made of comparisons of indices, and so changes its answer at only a
+  /// few places along a row.
+  bool is_coherent(const llvm::Value* condition, unsigned depth = 8) const;
+
   /// The rule that gives an integer instruction its stride, if one does.
   std::optional<AppliedRule> rule_for(const llvm::Instruction& instruction) const;
   /// Whether `value` is linear, and stays so when extended to 64 bits.

@@ -11,6 +11,7 @@
 #include "compiler/passes/memory_objects.h"
 #include "compiler/passes/optimizer.h"
 #include "compiler/passes/reachable.h"
+#include "compiler/simt/arrange_accesses.h"
 #include "compiler/simt/block_function.h"
 #include "compiler/simt/frame.h"
 #include "compiler/simt/services.h"
@@ -91,6 +92,7 @@ PlannedRegion plan_region(Function& region, const BlockLayout& layout, bool warp
   optimizer.normalize(region);
   auto flow = std::make_unique<ControlFlow>(region);
   widen_indices(*flow, Shapes(*flow, {layout.lanes}));
+  if (layout.lanes > 1) arrange_accesses(*flow, Shapes(*flow, {layout.lanes}));
   GangChoice choice = choose_gang(*flow, layout, unit, warps, must_widen);
   return {std::move(flow), std::move(choice)};
 }

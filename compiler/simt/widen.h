@@ -5,6 +5,8 @@
 // Widening turns one thread's code into a gang's. Each family of instructions has its own file.
 namespace booth {
 
+struct RecordRun;
+
 /// Why a normalized thread function cannot be widened, if it cannot.
 std::optional<std::string> obstacle_to_widening(const ControlFlow& flow, const Shapes& shapes);
 
@@ -18,7 +20,13 @@ RowValue widen_load(GangBuilder& gang, llvm::LoadInst& load, unsigned row);
 void widen_store(GangBuilder& gang, llvm::StoreInst& store, unsigned row);
 Parts widen_atomic(GangBuilder& gang, llvm::Instruction& atomic, unsigned row);
 
-/// Emits and defines every row of a warp operation. The gang must be a warp.
+/// A load or store whose lanes may point anywhere. A store gives no parts.
+Parts widen_scattered(GangBuilder& gang, llvm::Instruction& access, unsigned row);
+
+/// These emit and define every row.
+void widen_prefetch(GangBuilder& gang, llvm::Instruction& prefetch);
+void widen_records(GangBuilder& gang, const RecordRun& run);
+/// The gang must be a warp.
 void widen_warp_operation(GangBuilder& gang, llvm::CallInst& call);
 
 enum class Lanes : uint8_t { each, first };
@@ -33,6 +41,10 @@ enum class AccessPattern : uint8_t { uniform, contiguous, reversed, strided, sca
 
 /// How a row's lanes address a load or store; for a guessed address, if the guess holds.
 AccessPattern pattern_of(const llvm::Instruction& access, const Shapes& shapes);
+
+/// Whether a loop diverges only as `for (i = t; i < n; i += step)` does, on its last trips. It then
+/// gets a second copy, which runs with no mask until the first lane leaves.
+bool keeps_lanes_until_the_end(const llvm::Loop& loop, const Shapes& shapes);
 
 /// Whether an instruction with varying operands has a vector form of its own.
 bool has_vector_form(const llvm::Instruction& instruction);

@@ -5,6 +5,7 @@
 
 #include <map>
 
+#include "compiler/simt/arrange_accesses.h"
 #include "compiler/simt/services.h"
 #include "compiler/simt/widen.h"
 
@@ -86,6 +87,7 @@ class ControlWidener {
  private:
   struct OpenLoop {
     BasicBlock* top = nullptr;
+    BasicBlock* unmasked_top = nullptr;   ///< While the copy for all lanes is being emitted.
     SmallVector<PartVariables, 1> lanes;  ///< Empty unless the loop diverges.
   };
 
@@ -111,7 +113,7 @@ class ControlWidener {
     const Mask none(gang_.gang.rows,
                     Parts(gang_.gang.columns, Constant::getNullValue(mask[0][0]->getType())));
     for (BasicBlock* block : followers) {
-      Arrivals& arrivals = arrivals_[block];
+      Arrivals& arrivals = arrivals_[block] = {};
       if (flow_.always_reaches(dominator, block)) {
         arrivals.certain = mask;
         continue;
@@ -143,16 +145,48 @@ class ControlWidener {
     const bool diverges = gang_.shapes.diverges(&loop);
     if (diverges) open.lanes = mask_variables(mask);
     open.top = gang_.new_block();
-    ir_.CreateBr(open.top);
+    BasicBlock* after = gang_.new_block();
+    if (gang_.gang.columns > 1 && keeps_lanes_until_the_end(loop, gang_.shapes)) {
+      open.unmasked_top = gang_.new_block();
+      ir_.CreateCondBr(gang_.all(mask), open.unmasked_top, open.top);
+      ir_.SetInsertPoint(open.unmasked_top);
+      emit_body(loop.getHeader(), gang_.full_mask());
+      open.unmasked_top = nullptr;
+      ir_.CreateBr(after);
+    } else {
+      ir_.CreateBr(open.top);
+    }
     ir_.SetInsertPoint(open.top);
     emit_body(loop.getHeader(), diverges ? load_mask(open.lanes) : mask);
+    ir_.CreateBr(after);
+    ir_.SetInsertPoint(after);
+  }
+
+  // In the unmasked copy of a loop, goes round again if every lane does.
+  void repeat_unmasked(BranchInst& branch, const Mask& mask) {
+    for (const unsigned side : {0, 1}) {
+      const auto open = open_loops_.find(branch.getSuccessor(side));
+      if (open == open_loops_.end() || !open->second.unmasked_top) continue;
+      BasicBlock* again = gang_.new_block();
+      BasicBlock* parting = gang_.new_block();
+      ir_.CreateCondBr(gang_.all(lanes_where(branch, side == 0, mask)), again, parting);
+      ir_.SetInsertPoint(again);
+      store_phis(branch.getParent(), branch.getSuccessor(side), nullptr);
+      ir_.CreateBr(open->second.unmasked_top);
+      ir_.SetInsertPoint(parting);
+    }
   }
 
   void emit_body(BasicBlock* block, const Mask& mask) {
     gang_.mask = mask;
     for (PHINode& phi : block->phis()) load_phi(phi);
-    for (Instruction& instruction : make_range(block->getFirstNonPHIIt(), --block->end())) {
-      emit_instruction(instruction);
+    for (auto next = block->getFirstNonPHIIt(); !next->isTerminator();) {
+      if (const std::optional<RecordRun> run = record_run(*next, gang_.shapes)) {
+        widen_records(gang_, *run);
+        std::advance(next, run->accesses.size());
+      } else {
+        emit_instruction(*next++);
+      }
     }
     const SmallVector<BasicBlock*> followers = after_block_.lookup(block);
     prepare(followers, block, mask);
@@ -171,6 +205,7 @@ class ControlWidener {
     BasicBlock* block = branch.getParent();
     if (branch.isUnconditional()) return take_edge(block, branch.getSuccessor(0), mask, false);
     if (gang_.shapes.diverges(block)) {
+      repeat_unmasked(branch, mask);
       const bool reversed = turn_of(branch.getSuccessor(0)) > turn_of(branch.getSuccessor(1));
       for (const bool second : {reversed, !reversed}) {
         take_edge(block, branch.getSuccessor(second), lanes_where(branch, !second, mask), true);
@@ -275,10 +310,11 @@ class ControlWidener {
   }
 
   void load_phi(PHINode& phi) {
-    for (const PhiVariables& row : variables_of(phi)) {
-      gang_.define(&phi, {row.base ? ir_.CreateLoad(phi.getType(), row.base) : nullptr,
-                          row.holds ? ir_.CreateLoad(ir_.getInt1Ty(), row.holds) : nullptr,
-                          row.parts.load(gang_)});
+    for (const auto& [index, row] : enumerate(variables_of(phi))) {
+      gang_.define(&phi, index,
+                   {row.base ? ir_.CreateLoad(phi.getType(), row.base) : nullptr,
+                    row.holds ? ir_.CreateLoad(ir_.getInt1Ty(), row.holds) : nullptr,
+                    row.parts.load(gang_)});
     }
   }
 
@@ -291,9 +327,11 @@ class ControlWidener {
       return;
     }
     const auto* hint = dyn_cast<IntrinsicInst>(&instruction);
+    if (hint && hint->getIntrinsicID() == Intrinsic::prefetch)
+      return widen_prefetch(gang_, instruction);
     if (hint && hint->isAssumeLikeIntrinsic() && hint->getType()->isVoidTy()) return;
     for (unsigned row = 0; row < gang_.rows_of(&instruction); ++row) {
-      gang_.define(&instruction, emit_row(instruction, row));
+      gang_.define(&instruction, row, emit_row(instruction, row));
     }
   }
 
@@ -348,6 +386,12 @@ std::optional<std::string> obstacle_to_widening(const ControlFlow& flow, const S
     }
   }
   return std::nullopt;
+}
+
+bool keeps_lanes_until_the_end(const Loop& loop, const Shapes& shapes) {
+  const BasicBlock* latch = loop.getLoopLatch();
+  return loop.isInnermost() && loop.getExitingBlock() == latch && shapes.diverges(latch) &&
+         shapes.is_coherent(cast<BranchInst>(latch->back()).getCondition());
 }
 
 void widen_function(GangBuilder& gang, const ControlFlow& flow, BasicBlock* bail_out) {

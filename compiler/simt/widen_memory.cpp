@@ -51,6 +51,33 @@ class Access {
     return gang_.copy(access_, {address});
   }
 
+  Parts scattered() {
+    const VectorUnit& unit = gang_.context.unit;
+    if (!is_packed_element(type_) || !is_plain()) return one_at_a_time();
+    const std::optional<NarrowAddress> narrow = gang_.narrow_address(pointer_, row_, in_scratch_);
+    const bool has_instruction = bytes_ >= 4 && (stored_ ? unit.masks_freely : unit.gathers);
+    // A guess that failed is too rare to be worth the code.
+    const bool is_usual = !gang_.shapes.of(pointer_).has_base();
+    if (narrow && is_usual && !(has_instruction && unit.gathers_quickly)) {
+      if (GangBuilder::is_full(lanes_)) return through(*narrow, narrow->offsets);
+      if (!stored_ && gang_.never_idle(access_, row_))
+        return through(*narrow, with_idle_lanes_filled(narrow->offsets));
+    }
+    if (!has_instruction) return one_at_a_time();
+    return results(gang_.each_column([&](unsigned column) {
+      Value* addresses = narrow ? ir_.CreateGEP(ArrayType::get(ir_.getInt8Ty(), narrow->scale),
+                                                narrow->base, narrow->offsets[column])
+                                : gang_.part(pointer_, row_, column);
+      if (stored_) {
+        return tagged(ir_.CreateMaskedScatter(gang_.part(stored_, row_, column), addresses,
+                                              Align(bytes_), lanes_[column]));
+      }
+      Type* type = gang_.part_type(type_);
+      return tagged(ir_.CreateMaskedGather(type, addresses, Align(bytes_), lanes_[column],
+                                           Constant::getNullValue(type)));
+    }));
+  }
+
  private:
   bool has_masked_form() const {
     return gang_.context.unit.masks_freely || (gang_.context.unit.gathers && bytes_ >= 4);
@@ -167,33 +194,6 @@ class Access {
     });
   }
 
-  Parts scattered() {
-    const VectorUnit& unit = gang_.context.unit;
-    if (!is_packed_element(type_) || !is_plain()) return one_at_a_time();
-    const std::optional<NarrowAddress> narrow = gang_.narrow_address(pointer_, row_, in_scratch_);
-    const bool has_instruction = bytes_ >= 4 && (stored_ ? unit.masks_freely : unit.gathers);
-    // A guess that failed is too rare to be worth the code.
-    const bool is_usual = !gang_.shapes.of(pointer_).has_base();
-    if (narrow && is_usual && !(has_instruction && unit.gathers_quickly)) {
-      if (GangBuilder::is_full(lanes_)) return through(*narrow, narrow->offsets);
-      if (!stored_ && gang_.never_idle(access_, row_))
-        return through(*narrow, with_idle_lanes_filled(narrow->offsets));
-    }
-    if (!has_instruction) return one_at_a_time();
-    return results(gang_.each_column([&](unsigned column) {
-      Value* addresses = narrow ? ir_.CreateGEP(ArrayType::get(ir_.getInt8Ty(), narrow->scale),
-                                                narrow->base, narrow->offsets[column])
-                                : gang_.part(pointer_, row_, column);
-      if (stored_) {
-        return tagged(ir_.CreateMaskedScatter(gang_.part(stored_, row_, column), addresses,
-                                              Align(bytes_), lanes_[column]));
-      }
-      Type* type = gang_.part_type(type_);
-      return tagged(ir_.CreateMaskedGather(type, addresses, Align(bytes_), lanes_[column],
-                                           Constant::getNullValue(type)));
-    }));
-  }
-
   bool is_plain() const { return in_scratch_ || !(access_.isVolatile() || access_.isAtomic()); }
 
   GangBuilder& gang_;
@@ -228,6 +228,22 @@ RowValue widen_load(GangBuilder& gang, LoadInst& load, unsigned row) {
   if (gang.shapes.of(&load).is_scalar()) return {access.load_scalar()};
   if (load.use_empty()) return {};
   return {.parts = access.emit()};
+}
+
+Parts widen_scattered(GangBuilder& gang, Instruction& access, unsigned row) {
+  return Access(gang, access, row).scattered();
+}
+
+void widen_prefetch(GangBuilder& gang, Instruction& prefetch) {
+  constexpr int64_t line_bytes = 64;
+  Value* pointer = prefetch.getOperand(0);
+  const Shape shape = gang.shapes.of(pointer);
+  if (!shape.has_base() || shape.stride > line_bytes) return;
+  for (unsigned row = 0; row < gang.rows_of(pointer); ++row) {
+    for (int64_t offset = 0; offset < shape.stride * gang.gang.width(); offset += line_bytes) {
+      gang.copy(prefetch, {gang.advanced(gang.base(pointer, row), gang.ir.getInt64(offset))});
+    }
+  }
 }
 
 void widen_store(GangBuilder& gang, StoreInst& store, unsigned row) {

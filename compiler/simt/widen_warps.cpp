@@ -20,10 +20,10 @@ Value* lane_bits(GangBuilder& gang, const Mask& lanes) {
 void define_among_members(GangBuilder& gang, CallInst& call, Value* word) {
   Value* members = call.getArgOperand(0);
   if (gang.shapes.of(&call).is_uniform()) {
-    return gang.define(&call, {gang.ir.CreateAnd(word, gang.base(members, 0))});
+    return gang.define(&call, 0, {gang.ir.CreateAnd(word, gang.base(members, 0))});
   }
   for (unsigned row = 0; row < gang.gang.rows; ++row) {
-    gang.define(&call, {.parts = gang.each_column([&](unsigned column) {
+    gang.define(&call, row, {.parts = gang.each_column([&](unsigned column) {
       return gang.ir.CreateAnd(gang.ir.CreateVectorSplat(gang.gang.lanes, word),
                                gang.part(members, row, column));
     })});
@@ -58,10 +58,11 @@ void shuffle(GangBuilder& gang, CallInst& call) {
   Value* source = call.getArgOperand(2);
   if (gang.shapes.of(&call).is_uniform()) {
     return gang.define(
-        &call, {ir.CreateExtractElement(warp, ir.CreateAnd(gang.base(source, 0), warp_size - 1))});
+        &call, 0,
+        {ir.CreateExtractElement(warp, ir.CreateAnd(gang.base(source, 0), warp_size - 1))});
   }
   for (unsigned row = 0; row < gang.gang.rows; ++row) {
-    gang.define(&call, {.parts = gang.each_column([&](unsigned column) {
+    gang.define(&call, row, {.parts = gang.each_column([&](unsigned column) {
       Value* sources = gang.part(source, row, column);
       const auto* known = dyn_cast<Constant>(sources);
       if (!known || known->containsConstantExpression()) return picked(gang, warp, sources);
@@ -78,7 +79,7 @@ void shuffle(GangBuilder& gang, CallInst& call) {
 void widen_warp_operation(GangBuilder& gang, CallInst& call) {
   BOOTH_ASSERT(gang.gang.threads() == warp_size);
   switch (operation_of(call)) {
-    case Operation::warp_active: return gang.define(&call, {lane_bits(gang, gang.mask)});
+    case Operation::warp_active: return gang.define(&call, 0, {lane_bits(gang, gang.mask)});
     case Operation::warp_ballot: return ballot(gang, call);
     case Operation::warp_shuffle: return shuffle(gang, call);
     // The lanes of a gang finish each instruction before any starts the next.

@@ -127,6 +127,18 @@ TEST(Widening, NumbersThatTheProcessorHasNoInstructionFor) {
       .expect({1}, {4}, 4, {2048, 2049, 2052, 2055});
 }
 
+TEST(Widening, RecordsAreReadNoFurtherThanTheLastFieldUsed) {
+  // `in` ends at a page that faults, with the first field of the last record.
+  const Kernel kernel(R"(if (t < 62) {
+      const int3* p = (const int3*)(in + 8) + t; const char* b = (const char*)in + 4 * t;
+      ((int2*)out)[t] = {p->x, b[0] + b[1]}; })");
+  kernel.expect({1}, {64}, 192,
+                tabulate(124, [](int i) { return i % 2 == 0 ? 8 + i / 2 * 3 : i / 2; }));
+  Kernel("out[t] = in[n - 190 + 3 * t];").expect({1}, {64}, 192, tabulate(64, [](int t) {
+                                                   return 2 + 3 * t;
+                                                 }));
+}
+
 TEST(Widening, RecursionAndFunctionPointers) {
   Kernel("out[t] = table[t % 2](t % 12);",
          R"(__device__ int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
@@ -232,6 +244,21 @@ TEST(Listing, TheUsualWaysOfIndexingAreContiguous) {
                                   .listing({64, 4});
   EXPECT_THAT(listing, HasSubstr("region 2: "));
   EXPECT_THAT(listing, Not(testing::ContainsRegex("gathers|scatters|one lane")));
+}
+
+// Hosts without AVX-512 cannot run this code, but they can check that it is generated.
+TEST(Listing, EveryInstructionSetGetsItsOwnWidth) {
+  const LoadModule module =
+      compile_source(R"(__global__ void k(float* x, const int* at, char* bytes) {
+    if (x[threadIdx.x] > 0) x[at[threadIdx.x]] = rsqrtf(x[threadIdx.x]) + bytes[threadIdx.x]++; })");
+  for (const auto& [set, lanes] : {std::pair(InstructionSet::baseline, 4),
+                                   {InstructionSet::avx2, 8},
+                                   {InstructionSet::avx512, 16}}) {
+    const VariantReply reply =
+        *test_compiler().variant({module, module.kernels[0].symbol, {64}, set});
+    EXPECT_THAT(reply.listing, HasSubstr(fmt::format("in vectors of {}\n", lanes)));
+    EXPECT_THAT(reply.shared_object, testing::StartsWith("\177ELF"));
+  }
 }
 
 TEST(Refusals, ARecursiveFunctionCannotWaitAtABarrier) {

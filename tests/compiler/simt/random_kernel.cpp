@@ -185,9 +185,21 @@ s[t] = 0;
     return combine(pick(comparisons), context, uniform, below(2));
   }
 
+  Expression record_fields() {
+    const Word fields = 2 + below(3);
+    const Word first = below(fields);
+    const Word second = below(fields);
+    return {fmt::format("(in[threadIdx.x * {0} + {1}] - 3 * in[threadIdx.x * {0} + {2}])", fields,
+                        first, second),
+            [=, this](const Thread& t) {
+              return kernel_.in[t.x * fields + first] - 3 * kernel_.in[t.x * fields + second];
+            }};
+  }
+
   Expression expression(const Context& context, bool uniform, Word size) {
     if (size == 0) return leaf(context, uniform);
-    const Word kind = below(uniform ? 9 : 12);
+    const Word kind = below(uniform ? 9 : 13);
+    if (kind == 12) return record_fields();
     if (kind < 7) return combine(pick(binaries), context, uniform, size - 1);
     const Expression a = expression(context, uniform, size - 1);
     const auto input = [this, a](const Thread& t) {
@@ -262,33 +274,42 @@ s[t] = 0;
 
   Statement loop(Context context) {
     const bool uniform = below(2) == 0;
-    const Expression first = expression(context, uniform, below(2));
-    const Expression trips = expression(context, uniform, 1);
+    // As in a grid-stride loop, the counter may start at the thread's number and run up to a bound.
+    const bool strides = !uniform && below(2) == 0;
+    const Expression first = strides
+                                 ? Expression{"threadIdx.x", [](const Thread& t) { return t.x; }}
+                                 : expression(context, uniform, below(2));
+    const Expression trips = expression(context, uniform || strides, 1);
     const Word level = context.loops++;
-    const Word step = pick({1U, 1U, 8U, 100U});
+    const Word step = strides ? kernel_.block.x : pick({1U, 1U, 8U, 100U});
     ++context.depth;
     context.may_leave_loop = below(2) == 0;
     context.together = context.together && uniform && !context.may_leave_loop;
     const Statement body = sequence(context, 1 + below(3));
-    return {
-        fmt::format(
-            "for (unsigned k{0} = {1}, n{0} = {2} % 5; n{0} > 0; --n{0}, k{0} += {3}) {{\n{4}}}\n",
-            level, first.text, trips.text, step, body.text),
-        [=, this](const Threads& threads) {
-          std::vector<Word> left(threads_);
-          for (Thread* t : threads) left[t->number] = trips.value(*t) % 5;
-          for (Thread* t : threads) t->counters[level] = first.value(*t);
-          for (Word trip = 0; trip < 5; ++trip) {
-            body.run(where(threads, [&](const Thread& t) { return trip < left[t.number]; }));
-            for (Thread* t : threads) {
-              if (t->state == Thread::continued) t->state = Thread::running;
-              t->counters[level] += step;
-            }
-          }
-          for (Thread* t : threads) {
-            if (t->state == Thread::broke) t->state = Thread::running;
-          }
-        }};
+    const char* form = strides ? "for (unsigned k{0} = {1}, n{0} = {2} % (4 * {3}); k{0} < n{0}; "
+                                 "k{0} += {3}) {{\n{4}}}\n"
+                               : "for (unsigned k{0} = {1}, n{0} = {2} % 5; n{0} > 0; --n{0}, k{0} "
+                                 "+= {3}) {{\n{4}}}\n";
+    return {fmt::format(fmt::runtime(form), level, first.text, trips.text, step, body.text),
+            [=, this](const Threads& threads) {
+              std::vector<Word> left(threads_);
+              for (Thread* t : threads) {
+                const Word count = trips.value(*t);
+                left[t->number] =
+                    strides ? (count % (4 * step) + step - 1 - t->x) / step : count % 5;
+              }
+              for (Thread* t : threads) t->counters[level] = first.value(*t);
+              for (Word trip = 0; trip < 5; ++trip) {
+                body.run(where(threads, [&](const Thread& t) { return trip < left[t.number]; }));
+                for (Thread* t : threads) {
+                  if (t->state == Thread::continued) t->state = Thread::running;
+                  t->counters[level] += step;
+                }
+              }
+              for (Thread* t : threads) {
+                if (t->state == Thread::broke) t->state = Thread::running;
+              }
+            }};
   }
 
   Statement jump(const Context& context) {
