@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
+
 #include <optional>
 #include <string>
 #include <string_view>
@@ -59,7 +59,7 @@ bool take(std::string_view& in, T& value) {
     return true;
   } else if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
     if (in.size() < sizeof value) return false;
-    std::memcpy(&value, in.data(), sizeof value);
+    in.copy(reinterpret_cast<char*>(&value), sizeof value);
     in.remove_prefix(sizeof value);
     return true;
   } else if constexpr (std::is_same_v<T, std::string>) {

@@ -14,16 +14,19 @@ constexpr size_t huge_page_bytes = 2 << 20;
 constexpr size_t alignment = 256;
 // Only address space. It catches an index that is wrong by a few rows, or that counts bytes.
 constexpr size_t least_guard_bytes = 16 << 20;
-// Two floats or one double, all NaNs, so that what is read from the padding spoils the result; and
-// no number that a kernel is likely to write.
-constexpr uint64_t padding_word = 0x7ff9b6d3'7fd9b6d3;
-
-std::byte padding_at(const std::byte& place) {
-  return static_cast<std::byte>(padding_word >> (reinterpret_cast<uintptr_t>(&place) % 8 * 8));
+// As floats and doubles the padding is NaNs, so that what is read from it spoils the result. Their
+// payload differs from one allocation to the next, or a copy from one's padding to another's, which
+// is what an index that is one too large does, would leave no trace.
+std::byte padding_at(const std::byte& place, const std::byte* first_page) {
+  const uint64_t number = reinterpret_cast<uintptr_t>(first_page) / huge_page_bytes;
+  // No byte is one that kernels often write, such as 0 or 255.
+  const uint64_t payload = (0x80 + number % 127) << 8 | (0x80 + number % 113);
+  const uint64_t word = 0x7ff90000'7fd90000 | payload << 32 | payload;
+  return static_cast<std::byte>(word >> (reinterpret_cast<uintptr_t>(&place) % 8 * 8));
 }
 
-void pad(std::span<std::byte> bytes) {
-  for (std::byte& place : bytes) place = padding_at(place);
+void pad(std::span<std::byte> bytes, const std::byte* first_page) {
+  for (std::byte& place : bytes) place = padding_at(place, first_page);
 }
 
 size_t round_up(size_t value, size_t unit) { return (value + unit - 1) / unit * unit; }
@@ -54,8 +57,8 @@ Result<GuardedMemory> GuardedMemory::allocate(size_t bytes, size_t margin_bytes)
   // Both are advice: an older kernel faults the pages in as they are touched.
   if (usable >= huge_page_bytes) madvise(memory.first_page_, usable, MADV_HUGEPAGE);
   madvise(memory.first_page_, usable, MADV_POPULATE_WRITE);
-  pad({memory.first_page_, memory.data_});
-  pad({memory.data_ + bytes, memory.end_page_});
+  pad({memory.first_page_, memory.data_}, memory.first_page_);
+  pad({memory.data_ + bytes, memory.end_page_}, memory.first_page_);
   return memory;
 }
 
@@ -80,7 +83,9 @@ bool GuardedMemory::is_near(uintptr_t address) const {
 }
 
 std::optional<int64_t> GuardedMemory::damaged_padding() const {
-  const auto is_damaged = [](const std::byte& place) { return place != padding_at(place); };
+  const auto is_damaged = [&](const std::byte& place) {
+    return place != padding_at(place, first_page_);
+  };
   const std::byte* after = std::find_if(data_ + size_, end_page_, is_damaged);
   if (after != end_page_) return after - data_;
   const auto before =

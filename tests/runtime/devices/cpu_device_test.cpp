@@ -31,6 +31,15 @@ TEST(CpuDevice, AWriteJustOutsideABufferNamesIt) {
   EXPECT_EQ(run("if (i < n) out[i - 1] = 1;").fault->offset, -1);
 }
 
+TEST(CpuDevice, CopyingOneElementTooManyIsCaught) {
+  const LoadModule module = compile_source(
+      "__global__ void k(const float* x, float* y) { if (threadIdx.x <= 61) y[threadIdx.x] = 2 * "
+      "x[threadIdx.x]; }");
+  std::vector<float> x(61);
+  std::vector<float> y(61);
+  EXPECT_EQ(run_kernel(module, {"k", {1}, {64}}, {x, y}).fault->buffer, "y");
+}
+
 TEST(CpuDevice, AnAccessFarOutsideABufferNamesIt) {
   EXPECT_EQ(fault_of(run("if (i == 0) out[0] = out[n * 1000];")),
             "G0C4 the kernel read 243756 bytes past the end of `out` (244 bytes)");
