@@ -10,7 +10,10 @@ namespace {
 
 Result<Buffer> described_buffer(const DataDescription& description, std::optional<ScalarType> type,
                                 const std::string& name, const DataContext& context) {
-  // Raw bytes have no type but the one given; everything else takes the parameter's.
+  // Kernels take `char*` for memory of any type, as they do `void*`.
+  if (type && bytes_of(*type) == 1 && description.type && bytes_of(*description.type) > 1)
+    type.reset();
+  // For raw bytes, `type` says what the file holds.
   const auto* const file = std::get_if<FileData>(&description.source);
   const bool raw = file != nullptr && data_format(file->path) == DataFormat::bin;
   if (type && description.type && type != description.type && !raw) {

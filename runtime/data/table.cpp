@@ -164,37 +164,47 @@ Result<Layout> find_layout(std::string_view& text, const std::string& path,
 // Watches a column's decimal marks, to refuse what could be read in two ways.
 class DecimalMarks {
  public:
-  void note(std::string_view cell, uint32_t line) {
-    if (point_line_ == 0 && cell.find('.') != std::string_view::npos) point_line_ = line;
-    const size_t comma = cell.find(',');
-    if (comma == std::string_view::npos) return;
-    if (comma_line_ == 0) comma_line_ = line;
-    const size_t sign = cell.find_first_of("+-") == 0 ? 1 : 0;
-    const bool could_be_thousands =
-        cell.size() == comma + 4 && comma > sign && comma - sign <= 3 && cell[sign] != '0';
-    comma_is_decimal_ |= !could_be_thousands;
+  void note(const Row& row, size_t column) {
+    point_.note(row.cells[column], '.', row.line);
+    comma_.note(row.cells[column], ',', row.line);
+    if (point_.is_decimal || table_has_commas_) return;
+    table_has_commas_ = std::ranges::any_of(row.cells, [](std::string_view cell) {
+      return cell.find(',') != std::string_view::npos && parse_cell(cell);
+    });
   }
 
   Status check(const std::string& path, bool semicolons) const {
-    if (comma_line_ != 0 && point_line_ != 0) {
+    if (comma_.line != 0 && point_.line != 0) {
       return error(
           "{}:{}: a number has a comma, but that on line {} has a point; use one decimal mark and "
           "no thousands separator",
-          path, comma_line_, point_line_);
+          path, comma_.line, point_.line);
     }
-    if (comma_line_ != 0 && !comma_is_decimal_ && !semicolons) {
-      return error(
-          "{}:{}: the comma may mark decimals or thousands; use a decimal point and no thousands "
-          "separator",
-          path, comma_line_);
-    }
-    return {};
+    const Mark& mark = comma_.line != 0 ? comma_ : point_;
+    const bool expected = comma_.line != 0 ? semicolons : !table_has_commas_;
+    if (mark.line == 0 || mark.is_decimal || expected) return {};
+    return error(
+        "{}:{}: the {} may mark decimals or thousands; use a decimal point and no thousands "
+        "separator",
+        path, mark.line, comma_.line != 0 ? "comma" : "point");
   }
 
  private:
-  uint32_t point_line_ = 0;
-  uint32_t comma_line_ = 0;
-  bool comma_is_decimal_ = false;
+  struct Mark {
+    uint32_t line = 0;  // Where it was first seen.
+    bool is_decimal = false;
+
+    void note(std::string_view cell, char letter, uint32_t cell_line) {
+      const size_t at = cell.find(letter);
+      if (at == std::string_view::npos) return;
+      if (line == 0) line = cell_line;
+      const size_t sign = cell[0] == '+' || cell[0] == '-' ? 1 : 0;
+      is_decimal |= cell.size() != at + 4 || at == sign || at > sign + 3 || cell[sign] == '0';
+    }
+  };
+
+  Mark point_, comma_;
+  bool table_has_commas_ = false;
 };
 
 Result<Number> number_in(const Row& row, const Layout& layout, const std::string& column) {
@@ -230,7 +240,7 @@ Result<TableColumn> parse_column(std::string_view text, const std::string& path,
     if (!number) {
       return error("{}:{}: row {}: {}", path, row.line, values.size() + 1, number.error().message);
     }
-    marks.note(row.cells[layout.column], row.line);
+    marks.note(row, layout.column);
     values.push_back(*number);
     origin.lines.push_back(row.line);
   }

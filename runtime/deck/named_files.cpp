@@ -84,6 +84,11 @@ const NamedFiles::Problem& NamedFiles::problem_with(const std::string& path, Use
   return problem;
 }
 
+bool NamedFiles::may_have_column(const std::string& table, const std::string& column) {
+  return !table.empty() && (!problem_with(table, Use::file).message.empty() ||
+                            problem_with(table, Use::table, column).message.empty());
+}
+
 void NamedFiles::note_reference(const std::string& path, const Node& where) {
   references_.try_emplace(path, &where);
 }

@@ -31,6 +31,9 @@ class NamedFiles {
   /// Why the path cannot be used in this way. `column` is a table's.
   const Problem& problem_with(const std::string& path, Use use, const std::string& column = "");
 
+  /// True also of a table that cannot be read: that is reported once, where it is named.
+  bool may_have_column(const std::string& table, const std::string& column);
+
   void note_reference(const std::string& path, const Node& where);
   void note_saved(const std::string& path, const Node& where);
 

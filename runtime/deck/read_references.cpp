@@ -22,8 +22,7 @@ bool has_buffer(const Step& step, const std::string& name, NamedFiles& files) {
   if (run == nullptr) return false;
   const auto found = std::ranges::find(run->arguments, name, &Argument::name);
   if (found != run->arguments.end()) return std::holds_alternative<DataDescription>(found->value);
-  return !run->columns.empty() &&
-         files.problem_with(run->columns, NamedFiles::Use::table, name).message.empty();
+  return files.may_have_column(run->columns, name);
 }
 
 }  // namespace

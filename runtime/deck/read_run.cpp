@@ -79,7 +79,8 @@ class ArgumentOrder {
           [&, &name = name](const ReadArgument& read) { return read.argument.name == name; });
       if (found == arguments_.end() ||
           !std::holds_alternative<DataDescription>(found->argument.value)) {
-        if (found != arguments_.end() || !is_column(name)) report_no_buffer(name, where);
+        if (found != arguments_.end() || !reader_.files.may_have_column(step_.columns, name))
+          report_no_buffer(name, where);
       } else if (std::ranges::count(path_, &*found) > 0 || path_.size() == longest_chain) {
         reader_.scope->report(reader_.reporter, where, Mistake::circular,
                               fmt::format("the length of {} depends on itself", name));
@@ -99,14 +100,6 @@ class ArgumentOrder {
     path_.pop_back();
     read.placed = true;
     step_.arguments.push_back({read.argument.name, std::move(read.argument.value)});
-  }
-
-  bool is_column(const std::string& name) {
-    if (step_.columns.empty()) return false;
-    const auto is_fine = [&](NamedFiles::Use use) {
-      return reader_.files.problem_with(step_.columns, use, name).message.empty();
-    };
-    return !is_fine(NamedFiles::Use::file) || is_fine(NamedFiles::Use::table);
   }
 
   void report_no_buffer(const std::string& name, const Place& where) {

@@ -111,6 +111,7 @@ TEST(Buffers, RefuseAShapeOrTypeThatDoesNotFit) {
               HasSubstr("not enough memory"));
   EXPECT_THAT(failure_of(make_buffer({OutputData{}, {{1}}}, {}, "x", {})),
               HasSubstr("give a `type`"));
+  EXPECT_EQ(make_buffer({OutputData{}, {{1}}, f32}, i8, "bytes", {})->type(), f32);
   EXPECT_THAT(failure_of(make_buffer({OutputData{}, {{1}}, f64}, f32, "x", {})),
               HasSubstr("its `type` is f64, but the parameter points at f32"));
 }
@@ -299,6 +300,7 @@ TEST(Tables, NameWhatIsWrongOrAmbiguous) {
   EXPECT_THAT(refusal("x,v\n1,2\nx,v\n3,4\n"), HasSubstr("t.csv:3: row 2"));
   EXPECT_THAT(refusal("x,v\n1,oops\nx,v\n3,4\n"), HasSubstr("t.csv:2: row 1"));
   EXPECT_THAT(refusal("x,v\n1,\"1,234\"\n"), HasSubstr("may mark decimals or thousands"));
+  EXPECT_THAT(refusal("x;v\n0,5;1.234\n"), HasSubstr("the point may mark decimals or thousands"));
   EXPECT_THAT(refusal("x;v\n1;1.234\n2;1,5\n"), HasSubstr("use one decimal mark"));
   EXPECT_THAT(refusal("y\noops\n1\n", ""),
               HasSubstr("may be the header or a cell that is not a number"));

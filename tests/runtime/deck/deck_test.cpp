@@ -157,6 +157,7 @@ TEST_F(Deck, OneSlipMakesOneMessage) {
       {running("threads: 1, args: {x: {init: ones}}"), "BTH0203E a buffer needs the key `shape`"},
       {running("threads: 1, args: {x: {values: [1], expr: i}}"), "BTH0206E"},
       {running("threads: 1, args: {x: {values: [[1, 2], [3]]}}"), "this row has 1 values"},
+      {running("threads: len(x), args: {columns: gone.csv}") + check, "BTH0209E"},
       {running("threads: 1, args: {x: 1}") + check, "BTH0306E step GO has no buffer x"},
       {start + "- {name: V, validate: C.SYSPRINT, expect: {contains: ''}}",
        "BTH0205E `contains` is empty"},
