@@ -16,6 +16,12 @@ std::optional<Value> parse_all(std::string_view text, Format... format) {
   return value;
 }
 
+// For long double, libstdc++ 12 may call strlen on its input, so it gets a copy with an end.
+std::optional<Number> parse_wide(std::string_view text,
+                                 std::chars_format format = std::chars_format::general) {
+  return parse_all<Number>(std::string(text), format);
+}
+
 // Whether the digits that a double drops could matter: to a 64-bit integer, or because the double
 // may lie exactly halfway between two values of a narrower float.
 bool needs_more_digits(double value, std::string_view text) {
@@ -30,11 +36,11 @@ std::optional<Number> parse_magnitude(std::string_view text) {
   if (text.starts_with("0x") || text.starts_with("0X")) {
     text.remove_prefix(2);
     if (text.empty() || (std::isxdigit(text[0] & 0xFF) == 0 && text[0] != '.')) return std::nullopt;
-    return parse_all<Number>(text, std::chars_format::hex);
+    return parse_wide(text, std::chars_format::hex);
   }
   if (const auto value = parse_all<double>(text)) {
     if (!needs_more_digits(*value, text)) return *value;
-    const Number precise = parse_all<Number>(text).value_or(*value);
+    const Number precise = parse_wide(text).value_or(*value);
     return static_cast<double>(precise) == *value ? precise : *value;
   }
   if (const size_t letter = text.find_first_of("dD"); letter != std::string_view::npos) {
@@ -44,7 +50,7 @@ std::optional<Number> parse_magnitude(std::string_view text) {
     return parse_magnitude(with_e);
   }
   // Past a double's range. Whoever stores it will refuse the overflow or round the underflow.
-  return parse_all<Number>(text);
+  return parse_wide(text);
 }
 
 // Rounding to odd first makes the second rounding, to a narrower float, the correct one.
@@ -100,7 +106,7 @@ std::string number_text(Number value, ScalarType type) {
   if (wide == value) return fmt::format("{}", wide);
   for (int digits = 15;; ++digits) {
     std::string text = fmt::format("{:.{}g}", value, digits);
-    if (digits == std::numeric_limits<Number>::max_digits10 || parse_all<Number>(text) == value)
+    if (digits == std::numeric_limits<Number>::max_digits10 || parse_wide(text) == value)
       return text;
   }
 }
