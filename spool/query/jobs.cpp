@@ -75,7 +75,8 @@ std::optional<WallTime> parse_age(std::string_view text, WallTime now) {
   constexpr std::array<double, 4> unit_seconds = {1, 60, 3600, 86400};
   double count = 0;
   const auto [end, failure] = std::from_chars(text.begin(), text.end(), count);
-  if (failure != std::errc() || end + 1 != text.end() || !(count >= 0 && count < 1e9)) return {};
+  const bool in_range = count >= 0 && count < 1e9;
+  if (failure != std::errc() || end + 1 != text.end() || !in_range) return {};
   const size_t unit = units.find(*end);
   if (unit == std::string_view::npos) return {};
   return now - std::chrono::milliseconds(static_cast<int64_t>(count * unit_seconds[unit] * 1e3));

@@ -95,6 +95,7 @@ Result<LinePattern> LinePattern::compile(const std::string& expression) {
 
 bool LinePattern::matches(std::string_view line) const {
   regmatch_t range{0, static_cast<regoff_t>(line.size())};
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): `range` gives the length.
   return regexec(compiled_.get(), line.data(), 1, &range, REG_STARTEND) == 0;
 }
 

@@ -59,14 +59,16 @@ JsonObject& JsonObject::add_json(std::string_view name, std::string_view json) {
   return *this;
 }
 
-std::vector<std::string> distinct_names(std::vector<std::string> names) {
-  for (auto name = names.begin(); name != names.end(); ++name) {
-    const std::string stem = *name;
-    for (int copy = 1; std::find(names.begin(), name, *name) != name; ++copy) {
-      *name = fmt::format("{}:{}", stem, copy);
+std::vector<std::string> distinct_names(const std::vector<std::string>& names) {
+  std::vector<std::string> distinct;
+  for (const std::string& name : names) {
+    std::string key = name;
+    for (int copy = 1; std::ranges::count(distinct, key) > 0; ++copy) {
+      key = fmt::format("{}:{}", name, copy);
     }
+    distinct.push_back(std::move(key));
   }
-  return names;
+  return distinct;
 }
 
 std::string JsonArray::element(std::string_view json) {

@@ -27,7 +27,7 @@ class JsonObject {
 };
 
 /// For the keys of an object: a second `name` becomes `name:1`, as SQLite would call it.
-std::vector<std::string> distinct_names(std::vector<std::string> names);
+std::vector<std::string> distinct_names(const std::vector<std::string>& names);
 
 /// Writes a JSON array in pieces, an element to a line, so that a long one need not be held.
 class JsonArray {

@@ -85,7 +85,7 @@ Result<Store> Store::open(const Home& home) {
 Status Store::commit(const std::function<Status()>& work, Durability durability) {
   if (durability == Durability::cache) return database_.transaction(Database::Access::write, work);
   BOOTH_TRY(database_.script("PRAGMA synchronous = FULL"));
-  const Status status = database_.transaction(Database::Access::write, work);
+  Status status = database_.transaction(Database::Access::write, work);
   BOOTH_TRY(database_.script("PRAGMA synchronous = NORMAL"));
   return status;
 }

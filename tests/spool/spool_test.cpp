@@ -96,7 +96,7 @@ TEST_F(Spool, RecordsAreNumberedLinesWithTheirTags) {
 }
 
 TEST_F(Spool, AnyBytesComeBackThroughTheViewAndRaw) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): failures must repeat.
   for (int round = 0; round < 40; ++round) {
     const JobId job = add_job();
     const std::string bytes = random_bytes(random, round == 0 ? 8000 : 1 + random() % 100);
