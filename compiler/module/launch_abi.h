@@ -29,7 +29,7 @@ struct BlockContext {
   uint32_t axes;
 };
 
-enum class StopCause : uint32_t { abend, trap, division_by_zero };
+enum class StopCause : uint32_t { abend, trap, division_by_zero, split_warp };
 
 /// Stands for the thread where a variant cannot tell which it is.
 inline constexpr uint32_t unknown_thread = 0xffffffff;

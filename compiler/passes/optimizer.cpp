@@ -11,8 +11,7 @@ using namespace llvm;
 
 struct Optimizer::Managers {
   explicit Managers(TargetMachine& machine) : builder(&machine) {
-    // Type-based analysis is left out because kernels pun types freely, as nvcc lets them, and
-    // the analysis of globals because it assumes that no other thread writes them.
+    // The analysis of globals is left out because it assumes that no other thread writes them.
     functions.registerPass([] {
       AAManager aliases;
       aliases.registerFunctionAnalysis<BasicAA>();

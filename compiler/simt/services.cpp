@@ -1,6 +1,8 @@
 #include "compiler/simt/services.h"
 
+#include <llvm/ADT/MapVector.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -77,6 +79,40 @@ class ServiceCaller {
     }
   }
 
+  // The sides of a branch run one after the other, so a warp operation on one side can never meet
+  // its partner on the other. That must stop the launch rather than give a wrong value.
+  void guard_warp_operations() {
+    const DominatorTree dominators(function_);
+    MapVector<BasicBlock*, SmallVector<Instruction*>> below;
+    for (Instruction& instruction : instructions(function_)) {
+      const Operation operation = operation_of(instruction);
+      if (!is_warp_operation(operation) || operation == Operation::warp_active) continue;
+      for (auto* node = dominators.getNode(instruction.getParent()); node; node = node->getIDom()) {
+        if (node->getBlock()->getSinglePredecessor())
+          below[node->getBlock()].push_back(&instruction);
+      }
+    }
+    Type* word = builder_.getInt32Ty();
+    for (const auto& [side, operations] : below) {
+      auto* branch = dyn_cast<BranchInst>(side->getSinglePredecessor()->getTerminator());
+      if (!branch || !branch->isConditional()) continue;
+      const bool is_first = branch->getSuccessor(0) == side;
+      if (!below.contains(branch->getSuccessor(is_first ? 1 : 0))) continue;
+      builder_.SetInsertPoint(branch);
+      Value* goes_elsewhere =
+          builder_.CreateXor(branch->getCondition(), builder_.getInt1(is_first));
+      CallInst* others = builder_.CreateCall(
+          function_.getParent()->getOrInsertFunction("__booth_warp_ballot", word, word, word),
+          {builder_.getInt32(~0U), builder_.CreateZExt(goes_elsewhere, word)});
+      others->setConvergent();
+      for (Instruction* operation : operations) {
+        builder_.SetInsertPoint(operation);
+        stop_if(builder_.CreateIsNotNull(builder_.CreateAnd(operation->getOperand(0), others)),
+                *operation, StopCause::split_warp, builder_.getInt32(0), no_text());
+      }
+    }
+  }
+
  private:
   Value* pointer(Value* value) { return builder_.CreateAddrSpaceCast(value, builder_.getPtrTy()); }
   Value* no_text() { return ConstantPointerNull::get(builder_.getPtrTy()); }
@@ -139,6 +175,7 @@ void call_services(Function& function, const BlockLayout* layout) {
     if (isa<CallInst>(instruction) || instruction.isIntDivRem()) candidates.push_back(&instruction);
   }
   for (Instruction* instruction : candidates) caller.lower(*instruction);
+  caller.guard_warp_operations();
 }
 
 bool is_conditional_stop(const Instruction& instruction) {

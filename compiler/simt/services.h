@@ -9,8 +9,8 @@ namespace booth {
 /// The variant's VariantInfo (see launch_abi.h), declared if need be.
 llvm::GlobalVariable* variant_info(llvm::Module& module);
 
-/// Turns printing, abends, traps and division by zero into calls on the device that carry the
-/// source line and, in a thread function (one given a `layout`), the thread.
+/// Turns printing, abends, traps, division by zero and split warps into calls on the device that
+/// carry the source line and, in a thread function (one given a `layout`), the thread.
 void call_services(llvm::Function& function, const BlockLayout* layout);
 
 /// Whether this is a call that ends the launch if its first argument is true, and otherwise does

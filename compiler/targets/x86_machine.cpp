@@ -15,6 +15,9 @@ using namespace llvm;
 namespace {
 
 void retarget_instruction(Instruction& instruction) {
+  // Kernels pun types freely, as nvcc lets them.
+  instruction.setMetadata(LLVMContext::MD_tbaa, nullptr);
+  instruction.setMetadata(LLVMContext::MD_tbaa_struct, nullptr);
   if (auto* call = dyn_cast<CallBase>(&instruction)) {
     call->setCallingConv(CallingConv::C);
     // It means only that no other name is used within one thread, but LLVM would take it to hold

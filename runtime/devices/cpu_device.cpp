@@ -1,13 +1,12 @@
 #include "runtime/devices/cpu_device.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <cstring>
 
 #include "runtime/devices/cpu/explain_fault.h"
 #include "runtime/devices/cpu/loaded_variant.h"
 #include "runtime/devices/launch_limits.h"
+#include "spool/base/cores.h"
 
 namespace booth {
 namespace {
@@ -15,11 +14,6 @@ namespace {
 // LLVM's generic tuning suits Intel's processors.
 std::string host_processor() {
   return __builtin_cpu_is("amd") && __builtin_cpu_supports("avx2") ? "znver3" : "";
-}
-
-unsigned usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
 bool is_huge(Extent grid, Extent block) { return uint64_t{grid.x} * block.x > usual_axis_threads; }

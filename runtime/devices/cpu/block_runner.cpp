@@ -30,6 +30,7 @@ struct Work {
   const VariantInfo* variant = nullptr;
   const Launch* launch = nullptr;
   std::deque<Core>* cores = nullptr;
+  size_t cores_used = 0;
   std::atomic<int64_t> print_bytes_left = 0;
   std::atomic<bool> ending = false;
   std::optional<Interruption> interruption;
@@ -146,7 +147,7 @@ void take_blocks(Core& core) {
   Work& work = *core.work;
   const Extent grid = work.launch->grid;
   const uint64_t total = grid.count();
-  const uint64_t shares = 4 * work.cores->size();
+  const uint64_t shares = 4 * work.cores_used;
   const BlockContext context{work.launch->arguments.data(),
                              core.scratch->data(),
                              {grid.x, grid.y, grid.z},
@@ -222,11 +223,10 @@ class Runner final : public BlockRunner {
   }
 
   Result<BlockOutcome> run(VariantInfo& variant, const Launch& launch) override {
-    const bool shared_out = cores_.size() > 1 && launch.grid.count() > 1;
-    BOOTH_TRY(prepare(variant, launch, shared_out ? cores_.size() : 1));
+    BOOTH_TRY(prepare(variant, launch, std::min<uint64_t>(cores_.size(), launch.grid.count())));
     set_alarm(launch.deadline);
     const Clock::time_point start = Clock::now();
-    if (shared_out) {
+    if (work_.cores_used > 1) {
       doors_open_ = true;
       announce();
     }
@@ -261,14 +261,15 @@ class Runner final : public BlockRunner {
     }
     if (this_core != &cores_[0]) become(cores_[0]);
     while (helpers_.size() + 1 < cores) {
-      Core& core = cores_[helpers_.size() + 1];
-      core.thread =
-          helpers_.emplace_back([this, &core, seen = launches_.load()] { serve(core, seen); })
+      const size_t index = helpers_.size() + 1;
+      cores_[index].thread =
+          helpers_.emplace_back([this, index, seen = launches_.load()] { serve(index, seen); })
               .native_handle();
     }
     variant.print = print;
     variant.stop = stop;
     variant.reset();
+    work_.cores_used = cores;
     work_.variant = &variant;
     work_.launch = &launch;
     work_.print_bytes_left = PrintBuffer::budget_bytes;
@@ -284,14 +285,15 @@ class Runner final : public BlockRunner {
   }
 
   // A helper that wakes after the last block has been taken stays out, and is not waited for.
-  void serve(Core& core, uint32_t seen) {
+  void serve(size_t index, uint32_t seen) {
+    Core& core = cores_[index];
     become(core);
     while (true) {
       wait_for_change(launches_, seen, std::chrono::microseconds(500));
       seen = launches_;
       if (closing_) return;
       ++busy_helpers_;
-      if (doors_open_) work_on_launch(core);
+      if (doors_open_ && index < work_.cores_used) work_on_launch(core);
       --busy_helpers_;
       busy_helpers_.notify_one();
     }

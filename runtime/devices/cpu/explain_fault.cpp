@@ -45,6 +45,11 @@ Fault explain_signal(const Interruption& signal, const BufferMap& buffers,
 Fault explain_stop(const Interruption& stop) {
   Fault fault{"G0C1", "the kernel trapped"};
   if (stop.cause == StopCause::division_by_zero) fault = {"G0C9", "an integer was divided by zero"};
+  if (stop.cause == StopCause::split_warp) {
+    fault = {"G0D2",
+             "a warp operation waits for lanes that took the other side of a branch, which the CPU "
+             "device cannot do; move it out of the branch"};
+  }
   if (stop.cause == StopCause::abend) {
     constexpr uint32_t highest_code = 4095;
     fault = {fmt::format("U{:04}", stop.code & highest_code),

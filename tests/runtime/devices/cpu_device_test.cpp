@@ -68,6 +68,18 @@ TEST(CpuDevice, StopsNameTheLineBlockAndThread) {
   EXPECT_EQ(fault_of(run("if (i == n) __trap();")), "G0C1 the kernel trapped");
 }
 
+TEST(CpuDevice, AShuffleWhosePartnersTookTheOtherBranchStopsRatherThanGuesses) {
+  const auto split = [](const char* test, const char* first, const char* second) {
+    return run(
+        fmt::format("if (i < 32) {{ if ({}) out[i] = __shfl_xor_sync({}, i, 2); else out[i] = "
+                    "-__shfl_xor_sync({}, n, 4); }}",
+                    test, first, second));
+  };
+  EXPECT_EQ(split("i & 1", "~0u", "~0u").fault->code, "G0D2");
+  EXPECT_EQ(fault_of(split("i & 1", "0xaaaaaaaa", "0x55555555")), "none");
+  EXPECT_EQ(fault_of(split("n > 5", "~0u", "~0u")), "none");
+}
+
 TEST(CpuDevice, EndlessRecursionIsNotTakenForAWildPointer) {
   EXPECT_EQ(fault_of(run("if (i == 0) out[0] = deep(n);")),
             "G003 the kernel's calls nest too deeply for its stack");
