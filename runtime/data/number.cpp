@@ -10,9 +10,9 @@ namespace {
 template <class Value, class... Format>
 std::optional<Value> parse_all(std::string_view text, Format... format) {
   Value value{};
-  const char* const end = text.data() + text.size();
-  const auto [stop, status] = std::from_chars(text.data(), end, value, format...);
-  if (stop != end || status != std::errc()) return std::nullopt;
+  const auto [stop, status] =
+      std::from_chars(text.data(), text.data() + text.size(), value, format...);
+  if (stop != text.data() + text.size() || status != std::errc()) return std::nullopt;
   return value;
 }
 

@@ -60,7 +60,8 @@ bool RowReader::next(Row& row) {
       ++at_;
       row.cells.push_back(next_cell(row));
     }
-    if (at_ < text_.size() && ends_line(at_++)) ++line_;
+    if (at_ < text_.size() && ends_line(at_)) ++line_;
+    ++at_;
     while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
   }
   return !row.cells.empty();

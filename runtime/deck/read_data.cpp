@@ -28,7 +28,7 @@ GeneratedData read_uniform(Value map, MemberReader& reader) {
     return {};
   }
   const auto low = reader.number(items[0], "a bound"), high = reader.number(items[1], "a bound");
-  if (low && high && !(std::isfinite(*low) && std::isfinite(*high) && *low <= *high)) {
+  if (low && high && (!std::isfinite(*low) || !std::isfinite(*high) || *low > *high)) {
     reader.report(bounds, Mistake::bad_value, "`uniform` needs finite bounds, the lower one first");
   }
   return {Generated::uniform, low.value_or(0), high.value_or(0)};

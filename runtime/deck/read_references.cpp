@@ -36,6 +36,7 @@ std::optional<size_t> MemberReader::find_step(std::string_view name, const Scope
 }
 
 void MemberReader::report_no_step(std::string_view name, Value value, const Place& place) {
+  if (reporter.is_full()) return;
   std::vector<std::string> visible;
   for (const Scope* from = scope; from != nullptr; from = from->caller) {
     const std::string full = lower_case(from->prefix + std::string(name)) + ".";

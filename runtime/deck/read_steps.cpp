@@ -230,6 +230,7 @@ class StepsReader {
     const std::optional<std::string> name = reader_.text(value, "`proc`");
     if (!name) return nullptr;
     std::vector<const std::string*> folders;
+    folders.reserve(folders_.own.size() + 2);
     for (const std::string& folder : folders_.own) folders.push_back(&folder);
     folders.insert(folders.end(), {&caller.file->folder, &folders_.installed});
     for (const std::string* folder : folders) {

@@ -82,6 +82,8 @@ void Reporter::report(const Place& place, Mistake mistake, std::string message, 
   if (!found.has_more) found.messages_and_hints.emplace_back(std::move(message), std::move(hint));
 }
 
+bool Reporter::is_full() const { return found_.size() > most_shown; }
+
 std::vector<Diagnostic> Reporter::diagnostics() const {
   std::vector<Diagnostic> all;
   for (const auto& [key, found] : found_) {

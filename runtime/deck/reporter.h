@@ -64,6 +64,9 @@ class Reporter {
   void report(const Place& place, Mistake mistake, std::string message, std::string hint = "");
   bool empty() const { return found_.empty(); }
 
+  /// Whether it holds more than it will show, so that a costly hint is not worth working out.
+  bool is_full() const;
+
   /// In the order of the files' first mistakes, then by place.
   std::vector<Diagnostic> diagnostics() const;
 

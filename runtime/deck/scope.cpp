@@ -108,6 +108,7 @@ class Replacer {
  private:
   const Text* look_up(const Mention& mention, std::string_view text, Value value) {
     if (Binding* const binding = value.scope->find(mention.name)) return resolve(*binding);
+    if (reporter_.is_full()) return nullptr;
     const Place place = place_within(*value.node, text, mention.whole);
     if (is_symbol_name(mention.name)) {
       const std::string hint = suggestion(mention.name, value.scope->names());

@@ -403,7 +403,8 @@ TEST_F(Deck, SavingOverAReferenceIsRefusedUnderAnyName) {
   for (const std::string name : {"data/gold.npy", "./data/../data/gold.npy", "alias/gold.npy"}) {
     const std::string saving = running("threads: 1, args: {x: {shape: 1, save: " + name + "}}");
     EXPECT_THAT(mistake(saving + check), HasSubstr("BTH0210E"));
-    EXPECT_THAT(mistake(running("threads: 1, args: {x: {shape: 1}}") + check + "---\n" + saving),
+    EXPECT_THAT(mistake(fmt::format("{}{}---\n{}", running("threads: 1, args: {x: {shape: 1}}"),
+                                    check, saving)),
                 HasSubstr("BTH0210E"));
   }
   EXPECT_EQ(mistakes(running("threads: 1, args: {x: {shape: 1, save: new.npy}}") +
