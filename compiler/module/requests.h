@@ -57,12 +57,12 @@ struct VariantRequest {
   std::string symbol;
   Extent block;
   InstructionSet instruction_set = InstructionSet::baseline;
-  std::string processor;  ///< The family to tune for, as LLVM names it; empty for none.
+  bool gathers_slowly = false;  ///< The processor loads lanes one by one faster than it gathers.
   /// Lanes in a vector: 4, 8 or 16 whatever the instruction set, or 1 for the reference path.
   /// With 0 the compiler chooses.
   uint32_t lanes = 0;
   bool huge_grid = false;  ///< The launch has more than `usual_axis_threads` along some axis.
-  BOOTH_FIELDS(module, symbol, block, instruction_set, processor, lanes, huge_grid)
+  BOOTH_FIELDS(module, symbol, block, instruction_set, gathers_slowly, lanes, huge_grid)
 };
 
 /// What a kernel may do to the buffer behind a parameter.

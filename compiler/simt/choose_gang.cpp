@@ -10,6 +10,7 @@
 #include "compiler/simt/services.h"
 #include "compiler/simt/split_at_barriers.h"
 #include "compiler/simt/thread_function.h"
+#include "compiler/simt/waits.h"
 #include "compiler/simt/widen.h"
 
 namespace booth {
@@ -46,19 +47,6 @@ BranchSet leading_guards(const ControlFlow& flow, const Shapes& shapes) {
   return guards;
 }
 
-// A thread that spins on a lock must let the holder, which may be its neighbour, go on.
-const Instruction* exchange_in_loop(const ControlFlow& flow) {
-  for (const Instruction& instruction : instructions(flow.function())) {
-    const auto* update = dyn_cast<AtomicRMWInst>(&instruction);
-    const bool exchanges = isa<AtomicCmpXchgInst>(instruction) ||
-                           (update && update->getOperation() == AtomicRMWInst::Xchg);
-    if (exchanges && !instruction.use_empty() && flow.loop_of(instruction.getParent())) {
-      return &instruction;
-    }
-  }
-  return nullptr;
-}
-
 SmallVector<Gang> candidates(const BlockLayout& layout, unsigned instructions) {
   // Compile time grows with the vectors in a gang, and past this size so do instruction misses.
   constexpr unsigned most_vector_instructions = 1200;
@@ -79,16 +67,23 @@ SmallVector<Gang> candidates(const BlockLayout& layout, unsigned instructions) {
 
 }  // namespace
 
-GangChoice choose_gang(const ControlFlow& flow, const BlockLayout& layout, const VectorUnit& unit,
-                       bool warps, bool must_widen) {
-  if (layout.lanes == 1) return {};
-  const Gang narrow = warps ? warp_gang(layout) : Gang{layout.lanes};
+Result<GangChoice> choose_gang(const ControlFlow& flow, const BlockLayout& layout,
+                               const VectorUnit& unit, const GangLimits& limits) {
+  if (layout.lanes == 1) return GangChoice();
+  const Gang narrow = limits.warps ? warp_gang(layout) : Gang{layout.lanes};
   const Shapes narrow_shapes(flow, {narrow.width(), narrow.rows});
-  if (auto obstacle = obstacle_to_widening(flow, narrow_shapes)) return {.reason = *obstacle};
-  if (warps) return {.gang = narrow};
-  if (const Instruction* exchange = exchange_in_loop(flow)) {
-    return {.reason = at_place(place_of(*exchange), "a loop waits on an atomic exchange")};
+  if (auto obstacle = obstacle_to_widening(flow, narrow_shapes)) {
+    if (limits.warps)
+      return error("BTH0705E a warp's threads cannot be run together: {}", *obstacle);
+    return GangChoice{.reason = *obstacle};
   }
+  const Instruction* wait = find_shared_wait(narrow_shapes, limits.warps);
+  const bool has_warp_operations = any_of(
+      instructions(flow.function()),
+      [](const Instruction& instruction) { return is_warp_operation(operation_of(instruction)); });
+  if (wait && !has_warp_operations)
+    return GangChoice{.reason = at_place(place_of(*wait), "threads wait for each other in a loop")};
+  if (limits.warps) return GangChoice{.gang = narrow};
 
   GangChoice best{.reason = "gathers, calls and idle lanes would cost more than vectors gain"};
   // The model is rough, so vectors get the benefit of the doubt, and larger gangs must earn their
@@ -96,8 +91,9 @@ GangChoice choose_gang(const ControlFlow& flow, const BlockLayout& layout, const
   constexpr double doubt = 1.15;
   constexpr double least_gain = 1.04;
   double lowest =
-      must_widen ? HUGE_VAL : doubt * cycles_per_thread(flow, Shapes(flow, {}), {}, unit);
-  for (const Gang gang : candidates(layout, flow.function().getInstructionCount())) {
+      limits.must_widen ? HUGE_VAL : doubt * cycles_per_thread(flow, Shapes(flow, {}), {}, unit);
+  for (const Gang gang : candidates(layout, std::max<size_t>(flow.function().getInstructionCount(),
+                                                             limits.kernel_instructions / 3))) {
     ShapeScope scope{gang.width(), gang.rows};
     if (gang != narrow) scope.assumed = leading_guards(flow, Shapes(flow, scope));
     const Shapes shapes(flow, scope);

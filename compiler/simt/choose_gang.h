@@ -16,10 +16,14 @@ struct GangChoice {
   std::string reason;
 };
 
-/// Picks the gang that a model of throughput, latency and registers expects to be fastest. With
-/// `warps` the gang is a warp; with `must_widen`, one lane is picked only if nothing else is
-/// correct.
-GangChoice choose_gang(const ControlFlow& flow, const BlockLayout& layout, const VectorUnit& unit,
-                       bool warps, bool must_widen);
+struct GangLimits {
+  bool warps = false;              ///< The gang must be a warp.
+  bool must_widen = false;         ///< One lane is to be picked only if nothing else is correct.
+  size_t kernel_instructions = 0;  ///< In all regions together, for the sake of compile time.
+};
+
+/// Picks the gang that a model of throughput, latency and registers expects to be fastest.
+Result<GangChoice> choose_gang(const ControlFlow& flow, const BlockLayout& layout,
+                               const VectorUnit& unit, const GangLimits& limits);
 
 }  // namespace booth

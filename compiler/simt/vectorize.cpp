@@ -87,14 +87,15 @@ SplitKernel split_into_regions(Function& thread, const BlockLayout& layout, bool
   return split_at_barriers(regions, frame, convergence, layout, scratch);
 }
 
-PlannedRegion plan_region(Function& region, const BlockLayout& layout, bool warps, bool must_widen,
-                          const VectorUnit& unit, Optimizer& optimizer) {
+Result<PlannedRegion> plan_region(Function& region, const BlockLayout& layout,
+                                  const GangLimits& limits, const VectorUnit& unit,
+                                  Optimizer& optimizer) {
   optimizer.normalize(region);
   auto flow = std::make_unique<ControlFlow>(region);
   widen_indices(*flow, Shapes(*flow, {layout.lanes}));
   if (layout.lanes > 1) arrange_accesses(*flow, Shapes(*flow, {layout.lanes}));
-  GangChoice choice = choose_gang(*flow, layout, unit, warps, must_widen);
-  return {std::move(flow), std::move(choice)};
+  GangChoice choice = BOOTH_TRY(choose_gang(*flow, layout, unit, limits));
+  return PlannedRegion{std::move(flow), std::move(choice)};
 }
 
 // One core runs the block, so nothing else can come between the read and the write.
@@ -150,16 +151,14 @@ Result<VectorizedKernel> vectorize(Function& kernel, const Signature& signature,
   result.shared_bytes = BOOTH_TRY(place_in_scratch(thread, layout, has_barriers, scratch));
   const SplitKernel split = split_into_regions(thread, layout, request.lanes == 1, scratch);
 
+  size_t instructions = 0;
+  for (const Region& region : split.regions) instructions += region.function->getInstructionCount();
   std::vector<PlannedRegion> plans;
   for (const Region& region : split.regions) {
     if (has_barriers) optimizer.tidy(*region.function);
     const bool in_warps = warps && needs_warps(*region.function);
-    plans.push_back(
-        plan_region(*region.function, layout, in_warps, request.lanes != 0, unit, optimizer));
-    if (in_warps && plans.back().choice.gang.lanes == 1) {
-      return error("BTH0705E a warp's threads cannot be run together: {}",
-                   plans.back().choice.reason);
-    }
+    plans.push_back(BOOTH_TRY(plan_region(
+        *region.function, layout, {in_warps, request.lanes != 0, instructions}, unit, optimizer)));
   }
   result.run_block = make_block_function(signature, split, plans, layout, context);
   result.listing = listing_of(plans, context);

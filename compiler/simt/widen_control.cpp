@@ -33,6 +33,8 @@ class PartVariables {
     for (const auto& [part, variable] : zip(parts, variables_)) gang.ir.CreateStore(part, variable);
   }
 
+  const Parts& variables() const { return variables_; }
+
  private:
   Parts variables_;
 };
@@ -113,6 +115,7 @@ class ControlWidener {
     const Mask none(gang_.gang.rows,
                     Parts(gang_.gang.columns, Constant::getNullValue(mask[0][0]->getType())));
     for (BasicBlock* block : followers) {
+      for (PHINode& phi : block->phis()) forget(phi);
       Arrivals& arrivals = arrivals_[block] = {};
       if (flow_.always_reaches(dominator, block)) {
         arrivals.certain = mask;
@@ -287,6 +290,19 @@ class ControlWidener {
       if (shape.kind != Shape::linear) row.parts = PartVariables(gang_, phi.getType());
     }
     return rows;
+  }
+
+  // Or LLVM would carry the last gang's values round to this one.
+  void forget(PHINode& phi) {
+    const auto clear = [&](Value* variable) {
+      if (variable)
+        ir_.CreateStore(PoisonValue::get(cast<AllocaInst>(variable)->getAllocatedType()), variable);
+    };
+    for (const PhiVariables& row : variables_of(phi)) {
+      clear(row.base);
+      clear(row.holds);
+      for_each(row.parts.variables(), clear);
+    }
   }
 
   // With `only`, the other lanes keep what an earlier edge left.

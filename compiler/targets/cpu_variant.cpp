@@ -115,7 +115,7 @@ Result<VariantReply> build(const VariantRequest& request) {
 
   const InstructionSet set = request.instruction_set;
   const std::unique_ptr<TargetMachine> machine = x86_machine(set);
-  retarget_to_x86(*module, *machine, request.processor);
+  retarget_to_x86(*module, *machine);
   Optimizer optimizer(*machine);
   WideningContext widening{vector_unit(request), vector_host_call};
   const VectorizedKernel kernel = BOOTH_TRY(

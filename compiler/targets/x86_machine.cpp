@@ -5,7 +5,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
-#include <llvm/MC/MCSubtargetInfo.h>
+
 #include <llvm/MC/TargetRegistry.h>
 
 namespace booth {
@@ -55,10 +55,10 @@ std::unique_ptr<TargetMachine> x86_machine(InstructionSet set) {
                                   Reloc::PIC_, CodeModel::Small, CodeGenOptLevel::Default));
 }
 
-void retarget_to_x86(Module& module, const TargetMachine& machine, const std::string& processor) {
+void retarget_to_x86(Module& module, const TargetMachine& machine) {
   module.setTargetTriple(machine.getTargetTriple());
   module.setDataLayout(machine.createDataLayout());
-  const bool tunable = machine.getMCSubtargetInfo()->isCPUStringValid(processor);
+
   for (Function& function : module) {
     if (function.isIntrinsic()) continue;
     function.setCallingConv(CallingConv::C);
@@ -74,7 +74,7 @@ void retarget_to_x86(Module& module, const TargetMachine& machine, const std::st
     function.addFnAttr("no-builtins");
     function.addFnAttr("probe-stack", "inline-asm");
     function.addFnAttr("prefer-vector-width", "512");
-    if (tunable) function.addFnAttr("tune-cpu", processor);
+
     for_each(instructions(function), retarget_instruction);
   }
 }
@@ -87,7 +87,7 @@ VectorUnit vector_unit(const VariantRequest& request) {
           .registers = bytes >= 64 ? 32U : 16U,
           .fuses = set != InstructionSet::baseline,
           .gathers = bytes >= 32,
-          .gathers_quickly = bytes >= 32 && !request.processor.starts_with("znver"),
+          .gathers_quickly = bytes >= 32 && !request.gathers_slowly,
           .masks_freely = bytes >= 64};
 }
 

@@ -11,10 +11,8 @@
 namespace booth {
 namespace {
 
-// LLVM's generic tuning suits Intel's processors.
-std::string host_processor() {
-  return __builtin_cpu_is("amd") && __builtin_cpu_supports("avx2") ? "znver3" : "";
-}
+// On Zen 3, a gather of eight lanes takes a fifth longer than eight loads.
+bool host_gathers_slowly() { return __builtin_cpu_is("amd"); }
 
 bool is_huge(Extent grid, Extent block) { return uint64_t{grid.x} * block.x > usual_axis_threads; }
 
@@ -56,7 +54,7 @@ class CpuDevice final : public Device {
     Kernel kernel{
         signature,
         {module, signature.symbol, block, options_.instruction_set.value_or(host_instruction_set()),
-         host_processor(), options_.lanes}};
+         host_gathers_slowly(), options_.lanes}};
     // A block that no launch may have is refused when it is launched, as on a GPU.
     kernel.loaded.uses.resize(signature.parameters.size());
     if (!refusal_of_block(signature, block)) {

@@ -205,6 +205,13 @@ TEST(Atomics, ThreadsOfOneGangCanQueueForALock) {
       .expect({8}, {40}, 1, {0, 320});
 }
 
+TEST(Atomics, ALockMayGuardVolatileSharedMemoryAndTicketsAreServedInTurn) {
+  Kernel(R"(__shared__ int lock; volatile __shared__ int count; if (t == 0) lock = count = 0;
+            __syncthreads(); while (atomicExch(&lock, 1)) {} count = count + 1; atomicExch(&lock, 0);
+            __syncthreads(); while (*(volatile int*)out != t) {} out[1] = count; atomicAdd(out, 1);)")
+      .expect({1}, {64}, 1, {64, 64});
+}
+
 TEST(Warps, ShufflesStayWithinTheirSegmentAndBallotsCountTheThreadsPresent) {
   const Kernel kernel(R"(
     int me = t + blockDim.x * threadIdx.y, v = me;
@@ -225,8 +232,8 @@ TEST(Warps, ShufflesStayWithinTheirSegmentAndBallotsCountTheThreadsPresent) {
 TEST(Warps, VolatileSharedMemoryRunsInLockStep) {
   Kernel(R"(__shared__ int s[64]; volatile int* v = s; s[t] = in[t]; __syncthreads();
             if (t < 32) for (int d = 32; d > 0; d /= 2) v[t] += v[t + d];
-            if (t == 0) out[0] = v[0];)")
-      .expect({1}, {64}, 64, {2016});
+            if (t == 0) { while (atomicCAS(out + 1, 0, 1)) {} out[0] = v[0]; })")
+      .expect({1}, {64}, 64, {2016, 1});
 }
 
 TEST(Listing, NamesTheLineThatGathersAndNoOther) {
