@@ -55,8 +55,9 @@ struct Evaluator {
     const std::optional<Text> text = replace_symbols(
         is_name ? "$" + std::string(spelling) : std::string(spelling), value, reporter);
     if (!text) return std::nullopt;
-    return Operand{term.kind == Term::Kind::quoted ? std::nullopt : constant_value(text->text),
-                   text->text, &term};
+    return Operand{
+        term.kind == Term::Kind::quoted ? std::nullopt : constant_value(text->arithmetic),
+        text->text, &term};
   }
 
   std::optional<Number> number(uint32_t at) {

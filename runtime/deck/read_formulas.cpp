@@ -69,10 +69,10 @@ bool MemberReader::resolve_names(Expression& expression, Value value, const Form
 
 std::optional<Formula> MemberReader::formula(Value value, std::string_view what,
                                              const FormulaNames& names) {
-  const std::optional<Text> read = read_text(value, what, reporter, Reading::arithmetic);
+  const std::optional<Text> read = read_text(value, what, reporter);
   if (!read) return std::nullopt;
-  if (const std::optional<Number> plain = parse_number(read->text)) return Formula{*plain};
-  std::optional<Expression> parsed = read_expression(read->text, value, reporter);
+  if (const std::optional<Number> plain = parse_number(read->arithmetic)) return Formula{*plain};
+  std::optional<Expression> parsed = read_expression(read->arithmetic, value, reporter);
   if (!parsed) return std::nullopt;
   const auto expression = std::make_shared<Expression>(*std::move(parsed));
   if (!resolve_names(*expression, value, names)) return std::nullopt;

@@ -91,7 +91,12 @@ std::optional<std::chrono::milliseconds> MemberReader::duration(Value value) {
   constexpr Number longest = 366 * 86'400'000.0L;
   const std::optional<std::string> written = text(value, "`time`");
   if (!written) return std::nullopt;
-  const std::optional<Number> milliseconds = parse_milliseconds(lower_case(*written));
+  std::optional<Number> milliseconds = parse_milliseconds(lower_case(*written));
+  if (!milliseconds && written->find_first_of("+*/(") != std::string::npos) {
+    const std::optional<Number> seconds = number(value, "`time`");
+    if (!seconds) return std::nullopt;
+    milliseconds = *seconds * 1000;
+  }
   if (milliseconds && *milliseconds > 0 && *milliseconds <= longest) {
     return std::chrono::milliseconds(std::max(1LL, std::llround(*milliseconds)));
   }

@@ -45,11 +45,10 @@ class Replacer {
  public:
   explicit Replacer(Reporter& reporter) : reporter_(reporter) {}
 
-  std::optional<Text> read(Value value, std::string_view what, Reading reading) {
+  std::optional<Text> read(Value value, std::string_view what) {
     if (!value || value.is(Node::Kind::broken)) return std::nullopt;
     const Node& node = *value.node;
-    if (node.kind == Node::Kind::scalar || !node.text.empty())
-      return replace(node.text, value, reading);
+    if (node.kind == Node::Kind::scalar || !node.text.empty()) return replace(node.text, value);
     value.scope->report(reporter_, place_of(node), Mistake::wrong_form,
                         node.kind == Node::Kind::null
                             ? fmt::format("{} needs a value", what)
@@ -58,30 +57,35 @@ class Replacer {
     return std::nullopt;
   }
 
-  std::optional<Text> replace(std::string_view text, Value value, Reading reading) {
+  std::optional<Text> replace(std::string_view text, Value value) {
     Text result{.origin = value.scope};
+    const auto append = [&](std::string_view piece) {
+      result.text += piece;
+      result.arithmetic += piece;
+    };
     bool complete = true;
     size_t at = 0;
     for (size_t dollar = 0; (dollar = text.find('$', at)) != std::string_view::npos;) {
-      result.text += text.substr(at, dollar - at);
+      append(text.substr(at, dollar - at));
       const std::optional<Mention> mention = mention_at(text.substr(dollar));
       at = dollar +
            (mention ? mention->whole.size() : (text.substr(dollar).starts_with("$$") ? 2 : 1));
       const Text* const symbol = mention ? look_up(*mention, text, value) : nullptr;
-      if (!mention) result.text += '$';
+      if (!mention) append("$");
       if (mention && symbol == nullptr) complete = false;
       if (symbol == nullptr) continue;
       if (dollar == 0) result.origin = symbol->origin;
-      const bool bracket = reading == Reading::arithmetic &&
-                           needs_brackets(result.text, symbol->text, text.substr(at));
-      result.text += bracket ? "(" + symbol->text + ")" : symbol->text;
-      if (result.text.size() > longest_text) {
+      const std::string& operand = symbol->arithmetic;
+      const bool bracket = needs_brackets(result.arithmetic, operand, text.substr(at));
+      result.arithmetic += bracket ? "(" + operand + ")" : operand;
+      result.text += symbol->text;
+      if (result.arithmetic.size() > longest_text) {
         value.scope->report(reporter_, place_of(*value.node), Mistake::limit,
                             "with its symbols replaced, this value is longer than 1 MiB");
         return std::nullopt;
       }
     }
-    result.text += text.substr(at);
+    append(text.substr(at));
     return complete ? std::optional(std::move(result)) : std::nullopt;
   }
 
@@ -97,7 +101,7 @@ class Replacer {
     } else if (binding.state == State::unread) {
       binding.state = State::reading;
       ++chain_;
-      std::optional<Text> text = read(binding.value, "a symbol", Reading::text);
+      std::optional<Text> text = read(binding.value, "a symbol");
       --chain_;
       binding.state = text ? State::known : State::broken;
       if (text) binding.known = *std::move(text);
@@ -133,8 +137,8 @@ void Scope::bind(Binding binding) {
   (earlier == bindings.end() ? bindings.emplace_back() : *earlier) = std::move(binding);
 }
 
-void Scope::bind(std::string_view name, std::string text) {
-  bind({.name = name, .state = Binding::State::known, .known = {std::move(text), this}});
+void Scope::bind(std::string_view name, const std::string& text) {
+  bind({.name = name, .state = Binding::State::known, .known = {text, this, text}});
 }
 
 Binding* Scope::find(std::string_view name) {
@@ -163,14 +167,12 @@ bool is_symbol_name(std::string_view name) {
          std::ranges::all_of(name, is_name_letter);
 }
 
-std::optional<Text> read_text(Value value, std::string_view what, Reporter& reporter,
-                              Reading reading) {
-  return Replacer(reporter).read(value, what, reading);
+std::optional<Text> read_text(Value value, std::string_view what, Reporter& reporter) {
+  return Replacer(reporter).read(value, what);
 }
 
-std::optional<Text> replace_symbols(std::string_view text, Value value, Reporter& reporter,
-                                    Reading reading) {
-  return Replacer(reporter).replace(text, value, reading);
+std::optional<Text> replace_symbols(std::string_view text, Value value, Reporter& reporter) {
+  return Replacer(reporter).replace(text, value);
 }
 
 const Text* read_symbol(Binding& binding, Reporter& reporter) {

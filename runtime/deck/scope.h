@@ -27,6 +27,9 @@ struct Text {
   /// Where its beginning was written, which for a parameter is the caller. A path is relative to
   /// it.
   const Scope* origin = nullptr;
+  /// The same as arithmetic, where a symbol that is itself arithmetic counts as one operand: with M
+  /// as `N + 1`, `$M * 2` is `(N + 1) * 2`, however many symbols it then passes through.
+  std::string arithmetic;
 };
 
 struct Binding {
@@ -48,7 +51,7 @@ struct Scope {
 
   /// Replaces any binding of that name in this scope.
   void bind(Binding binding);
-  void bind(std::string_view name, std::string text);
+  void bind(std::string_view name, const std::string& text);
 
   /// Here or in a caller; or null.
   Binding* find(std::string_view name);
@@ -61,19 +64,13 @@ struct Scope {
 
 bool is_symbol_name(std::string_view name);
 
-/// In arithmetic, a symbol that is itself arithmetic counts as one operand: with M as `N + 1`,
-/// `$M * 2` doubles all of it.
-enum class Reading : uint8_t { text, arithmetic };
-
 // These report what is wrong, and then return nothing.
 
 /// `what` names the value in a message.
-std::optional<Text> read_text(Value value, std::string_view what, Reporter& reporter,
-                              Reading reading = Reading::text);
+std::optional<Text> read_text(Value value, std::string_view what, Reporter& reporter);
 
 /// Replaces symbols in `text`, which is all or part of `value`.
-std::optional<Text> replace_symbols(std::string_view text, Value value, Reporter& reporter,
-                                    Reading reading = Reading::text);
+std::optional<Text> replace_symbols(std::string_view text, Value value, Reporter& reporter);
 
 const Text* read_symbol(Binding& binding, Reporter& reporter);
 

@@ -412,6 +412,29 @@ TEST_F(Deck, SavingOverAReferenceIsRefusedUnderAnyName) {
             "");
 }
 
+TEST_F(Deck, ArithmeticStaysOneOperandThroughOtherSymbols) {
+  const std::string symbols = "{A: 2, B: $A + 1, C: $B * 2, D: 20 - $C}";
+  EXPECT_EQ(value_of("$C", symbols), 6);
+  EXPECT_EQ(value_of("$D / 2", symbols), 7);
+  EXPECT_THAT(members("set: " + symbols + "\nmatrix: {N: [4, 6]}\nwhere: N == C"),
+              ElementsAre("N=6"));
+  EXPECT_EQ(job("set: " + symbols + "\ntime: $B * 2\n" + start).time, std::chrono::seconds(6));
+
+  folder.write("p.proc",
+               "{proc: P, params: {N: ~}, steps: [{name: GO, run: k, threads: 1, args: {a: $N}}]}");
+  const Job call =
+      job("set: " + symbols + "\n" + start + "- {name: P, proc: p, with: {N: $B * 4}}");
+  EXPECT_EQ(std::get<0>(std::get<RunStep>(call.steps[1].action).arguments[0].value)[0].constant,
+            12);
+}
+
+TEST_F(Deck, TextThatLooksLikeArithmeticGetsNoBrackets) {
+  const Job read = job("set: {DAY: 2026-03-01, FILE: x-$DAY-1.npy}\n" +
+                       running("threads: 1, args: {x: {shape: 1, save: $FILE}}"));
+  const Argument& saved = std::get<RunStep>(read.steps[1].action).arguments[0];
+  EXPECT_EQ(without_folder(std::get<DataDescription>(saved.value).save), "x-2026-03-01-1.npy");
+}
+
 TEST_F(Deck, SaysWhichBuffersToKeepAndWhichTemplatesToInstantiate) {
   const Job read = job(start + R"(- {name: UNUSED, compile: k.cu}
 - {name: L, link: [C, k.cu]}
