@@ -66,7 +66,7 @@ Decks Decks::read(const std::vector<Path>& files, const DeckOptions& options) {
     }
   }
   if (all_parsed) check_overrides(options.overrides, contents.plans, reporter);
-  contents.files.refuse_saved_references(reporter);
+  contents.files.refuse_overwriting(reporter);
   contents.diagnostics = reporter.diagnostics();
   if (!reporter.empty()) contents.ends.clear();
   return decks;

@@ -24,7 +24,7 @@ Route read_route(const std::string& pattern, Value target, MemberReader& reader)
     route.output_class =
         reader.output_class(fields["path"] ? fields["class"] : fields.required("class"), "`class`");
     route.path = reader.path(fields["path"], "`path`").value_or("");
-    if (!route.path.empty()) reader.files.note_saved(route.path, *fields["path"].node);
+    if (!route.path.empty()) reader.files.note_routed(route.path, *fields["path"].node);
   } else if (const std::optional<std::string> word = reader.text(target, "a route")) {
     if (word->size() == 1) {
       route.output_class = reader.output_class(target, "a route");

@@ -27,6 +27,19 @@ std::string without_links(const Path& path) {
   return failure ? path : real;
 }
 
+using Mentions = std::unordered_map<std::string, const Node*>;
+
+template <class Visit>
+void for_each_clash(const Mentions& written, const Mentions& used, Visit visit) {
+  if (written.empty() || used.empty()) return;
+  Mentions really_used;
+  for (const auto& [path, where] : used) really_used.emplace(without_links(path), where);
+  for (const auto& [path, where] : written) {
+    const auto found = really_used.find(without_links(path));
+    if (found != really_used.end()) visit(path, *where, *found->second);
+  }
+}
+
 }  // namespace
 
 const DeckFile& NamedFiles::load(const std::string& name, Reporter& reporter) {
@@ -97,18 +110,33 @@ void NamedFiles::note_saved(const std::string& path, const Node& where) {
   saved_.try_emplace(path, &where);
 }
 
-void NamedFiles::refuse_saved_references(Reporter& reporter) const {
-  if (saved_.empty() || references_.empty()) return;
-  std::unordered_map<std::string, const Node*> real_references;
-  for (const auto& [path, where] : references_) real_references.emplace(without_links(path), where);
-  for (const auto& [path, where] : saved_) {
-    const auto found = real_references.find(without_links(path));
-    if (found == real_references.end()) continue;
-    reporter.report(place_of(*where), Mistake::saves_over_reference,
-                    fmt::format("this would save over {}, which is a reference", path),
-                    fmt::format("{}:{} uses it as `expect`; save under another name",
-                                found->second->file->name, found->second->line));
+void NamedFiles::note_input(const std::string& path, const Node& where) {
+  inputs_.try_emplace(path, &where);
+}
+
+void NamedFiles::note_routed(const std::string& path, const Node& where) {
+  routed_.try_emplace(path, &where);
+}
+
+void NamedFiles::refuse_overwriting(Reporter& reporter) const {
+  for_each_clash(
+      saved_, references_, [&](const std::string& path, const Node& where, const Node& use) {
+        reporter.report(place_of(where), Mistake::saves_over_reference,
+                        fmt::format("this would save over {}, which is a reference", path),
+                        fmt::format("{}:{} uses it as `expect`; save under another name",
+                                    use.file->name, use.line));
+      });
+  if (routed_.empty()) return;
+  Mentions in_use = inputs_;
+  in_use.insert(saved_.begin(), saved_.end());
+  for (const auto& [name, deck] : decks_) {
+    if (!deck->documents.empty()) in_use.emplace(deck->path, deck->documents[0]);
   }
+  for_each_clash(routed_, in_use, [&](const std::string& path, const Node& where, const Node& use) {
+    reporter.report(place_of(where), Mistake::saves_over_reference,
+                    fmt::format("this route would empty {}, which has another use", path),
+                    fmt::format("see {}:{}; route to another file", use.file->name, use.line));
+  });
 }
 
 }  // namespace booth

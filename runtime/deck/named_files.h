@@ -35,10 +35,13 @@ class NamedFiles {
   bool may_have_column(const std::string& table, const std::string& column);
 
   void note_reference(const std::string& path, const Node& where);
+  void note_input(const std::string& path, const Node& where);
   void note_saved(const std::string& path, const Node& where);
+  void note_routed(const std::string& path, const Node& where);
 
-  /// Reports each file that is both, under whatever names.
-  void refuse_saved_references(Reporter& reporter) const;
+  /// Reports, under whatever names, each `save` over a reference, and each route to a file that the
+  /// decks have another use for.
+  void refuse_overwriting(Reporter& reporter) const;
 
  private:
   std::string nearest_file(const std::string& path);
@@ -47,7 +50,7 @@ class NamedFiles {
   std::unordered_map<std::string, std::string> paths_;
   std::map<std::string, std::map<std::string, std::string>> procedures_;
   std::unordered_map<std::string, Problem> problems_;
-  std::unordered_map<std::string, const Node*> references_, saved_;
+  std::unordered_map<std::string, const Node*> references_, inputs_, saved_, routed_;
   int searches_ = 0;
 };
 

@@ -14,8 +14,8 @@ using Generated = GeneratedData::Kind;
 
 constexpr Keys argument_keys = {
     "a buffer", "shape type init seed values expr path column from save", "dsn disp fields alias"};
-constexpr Keys reference_keys = {"`expect`", "shape type init seed values expr path column from",
-                                 "dsn disp"};
+constexpr Keys reference_keys = {
+    "`expect`", "shape type init seed values expr path column from save", "dsn disp"};
 constexpr Keys type_words = {"`type`", "f16 bf16 f32 f64 i8 i16 i32 i64 u8 u16 u32 u64"};
 constexpr Keys init_words = {"`init`", "zeros ones iota random normal"};
 constexpr size_t most_axes = 32;
@@ -72,6 +72,7 @@ FileData read_file_data(const Fields& fields, DataRole role, MemberReader& reade
   FileData file{read_data_path(path, "`path`", reader).value_or(""),
                 reader.text(column, "`column`").value_or("")};
   if (file.path.empty()) return file;
+  reader.files.note_input(file.path, *path.node);
   if (role == DataRole::reference) reader.files.note_reference(file.path, *path.node);
   const bool opens = reader.files.problem_with(file.path, NamedFiles::Use::file).message.empty();
   if (!opens) reader.require_usable(path, file.path, NamedFiles::Use::file);
@@ -187,7 +188,10 @@ DataDescription read_data(Value map, DataRole role, const FormulaNames& names,
   if (fields["seed"]) read_seed(fields["seed"], reader, data);
   if (fields["column"] && !fields["path"])
     reader.report(fields["column"], Mistake::conflict, "`column` goes with `path`");
-  if (const auto path = read_data_path(fields["save"], "`save`", reader)) {
+  if (fields["save"] && role == DataRole::reference) {
+    reader.report(fields["save"], Mistake::conflict, "`expect` cannot be saved",
+                  "`save` goes on an argument of a run step");
+  } else if (const auto path = read_data_path(fields["save"], "`save`", reader)) {
     data.save = *path;
     reader.files.note_saved(*path, *fields["save"].node);
   }

@@ -170,6 +170,20 @@ std::string read_module(const Fields& fields, MemberReader& reader) {
   return "";
 }
 
+void note_saves(Value arguments, const RunStep& step, MemberReader& reader) {
+  std::map<std::string, std::string> savers;
+  for (const Argument& argument : step.arguments) {
+    const auto* const data = std::get_if<DataDescription>(&argument.value);
+    if (data == nullptr || data->save.empty()) continue;
+    reader.saved_files.insert(data->save);
+    if (const auto [first, is_new] = savers.try_emplace(data->save, argument.name); !is_new) {
+      reader.report(arguments, Mistake::saves_over_reference,
+                    fmt::format("both {} and {} would be saved as {}", first->second, argument.name,
+                                data->save));
+    }
+  }
+}
+
 }  // namespace
 
 RunStep read_run(const Fields& fields, MemberReader& reader) {
@@ -181,10 +195,7 @@ RunStep read_run(const Fields& fields, MemberReader& reader) {
   Lengths lengths;
   read_launch(fields, lengths, reader, step);
   ArgumentOrder(read_arguments(fields, reader, step), reader, step).need(lengths);
-  for (const Argument& argument : step.arguments) {
-    const auto* const data = std::get_if<DataDescription>(&argument.value);
-    if (data != nullptr && !data->save.empty()) reader.saved_files.insert(data->save);
-  }
+  note_saves(fields["args"], step, reader);
   return step;
 }
 

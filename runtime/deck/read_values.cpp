@@ -117,6 +117,7 @@ std::optional<std::string> MemberReader::path(Value value, std::string_view what
 
 void MemberReader::require_usable(Value value, const std::string& path, NamedFiles::Use use,
                                   const std::string& column) {
+  files.note_input(path, *value.node);
   if (saved_files.contains(path)) return;
   const NamedFiles::Problem& problem = files.problem_with(path, use, column);
   if (!problem.message.empty()) report(value, Mistake::missing_file, problem.message, problem.hint);

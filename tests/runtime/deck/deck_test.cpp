@@ -435,6 +435,31 @@ TEST_F(Deck, TextThatLooksLikeArithmeticGetsNoBrackets) {
   EXPECT_EQ(without_folder(std::get<DataDescription>(saved.value).save), "x-2026-03-01-1.npy");
 }
 
+TEST_F(Deck, RefusesARouteToAFileThatHasAnotherUse) {
+  folder.write("in.bin", "1234");
+  folder.write("gold.bin", "1234");
+  folder.write("t.csv", "z\n1\n");
+  folder.write("p.proc", "{proc: P, steps: [{name: V, validate: GO.x, expect: {path: gold.bin}}]}");
+  const std::string steps =
+      running("threads: 1, args: {columns: t.csv, x: {path: in.bin, save: out.bin}}") +
+      "- {name: P, proc: p}";
+  for (const std::string name :
+       {"k.cu", "t.job", "p.proc", "in.bin", "t.csv", "out.bin", "gold.bin"}) {
+    EXPECT_THAT(mistake("route: {'*': {path: ./" + name + "}}\n" + steps),
+                HasSubstr("BTH0210E this route would empty " + name + ", which has another use"));
+  }
+  EXPECT_EQ(mistakes("route: {A.*: {path: log.txt}, B.*: {path: log.txt}}\n" + steps), "");
+}
+
+TEST_F(Deck, RefusesSavesThatWouldBeLost) {
+  EXPECT_THAT(mistake(running(
+                  "threads: 1, args: {x: {shape: 1, save: a.npy}, y: {shape: 1, save: a.npy}}")),
+              HasSubstr("BTH0210E both x and y would be saved as a.npy"));
+  EXPECT_THAT(mistake(running("threads: 1, args: {x: {shape: 1}}") +
+                      "- {name: V, validate: GO.x, expect: {init: 1, save: a.npy}}"),
+              HasSubstr("BTH0206E `expect` cannot be saved"));
+}
+
 TEST_F(Deck, SaysWhichBuffersToKeepAndWhichTemplatesToInstantiate) {
   const Job read = job(start + R"(- {name: UNUSED, compile: k.cu}
 - {name: L, link: [C, k.cu]}
