@@ -49,8 +49,12 @@ struct SyntaxError {
   std::string nearest;  ///< The likely spelling of an unknown function, or empty.
 };
 
+/// Whether a step has this name, which makes one buffer of `my-run.x` or `2nd.x`.
+using IsStep = std::function<bool(std::string_view)>;
+
 /// Refuses more than 4,000 terms, or 100 levels of nesting.
-std::variant<Expression, SyntaxError> parse_expression(std::string text);
+std::variant<Expression, SyntaxError> parse_expression(std::string text,
+                                                       const IsStep& is_step = {});
 
 /// The value of `pi`, `e`, `inf`, `nan`, `true` or `false`, in any of their usual spellings.
 std::optional<Number> named_constant(std::string_view name);

@@ -10,6 +10,7 @@ namespace {
 
 constexpr size_t most_terms = 4000;
 constexpr int deepest_nesting = 100;
+constexpr size_t longest_step_name = 256;
 
 struct Infix {
   std::string_view sign;
@@ -17,15 +18,15 @@ struct Infix {
   int precedence;
 };
 
-constexpr int not_precedence = 3, comparison_precedence = 4, sign_precedence = 8;
+constexpr int not_precedence = 3, comparison_precedence = 4, sign_precedence = 10;
 
 // A sign stands before any that it begins with.
 constexpr Infix infixes[] = {
-    {"or", "or", 1}, {"||", "or", 1}, {"and", "and", 2}, {"&&", "and", 2}, {"<<", "<<", 5},
-    {">>", ">>", 5}, {"<=", "<=", 4}, {">=", ">=", 4},   {"==", "==", 4},  {"!=", "!=", 4},
-    {"<", "<", 4},   {">", ">", 4},   {"=", "==", 4},    {"+", "+", 6},    {"-", "-", 6},
-    {"**", "**", 9}, {"^", "**", 9},  {"*", "*", 7},     {"//", "//", 7},  {"/", "/", 7},
-    {"%", "%", 7},
+    {"or", "or", 1}, {"||", "or", 1}, {"and", "and", 2}, {"&&", "and", 2}, {"|", "|", 5},
+    {"&", "&", 6},   {"<<", "<<", 7}, {">>", ">>", 7},   {"<=", "<=", 4},  {">=", ">=", 4},
+    {"==", "==", 4}, {"!=", "!=", 4}, {"<", "<", 4},     {">", ">", 4},    {"=", "==", 4},
+    {"+", "+", 8},   {"-", "-", 8},   {"**", "**", 11},  {"^", "**", 11},  {"*", "*", 9},
+    {"//", "//", 9}, {"/", "/", 9},   {"%", "%", 9},
 };
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
@@ -36,7 +37,8 @@ bool is_word(char letter) {
 // After the first mistake every function returns at once, and what it returns is not used.
 class Parser {
  public:
-  explicit Parser(std::string text) : expression_{std::move(text)}, text_(expression_.text) {}
+  Parser(std::string text, const IsStep& is_step)
+      : expression_{std::move(text)}, text_(expression_.text), is_step_(is_step) {}
 
   std::variant<Expression, SyntaxError> parse() {
     expression_.terms.reserve(8);
@@ -71,6 +73,7 @@ class Parser {
   }
 
   uint32_t unary() {
+    if (const size_t width = buffer_width()) return named(width);
     if (accept("-")) return add("negate", {binary(sign_precedence)});
     if (accept("+")) return binary(sign_precedence);
     if (accept("!")) return add("not", {binary(sign_precedence)});
@@ -86,7 +89,7 @@ class Parser {
     if (next.empty() || !is_word(next[0])) return fail("a value is expected here");
     const bool numeric =
         is_digit(next[0]) || (next[0] == '.' && next.size() > 1 && is_digit(next[1]));
-    return numeric ? number() : named();
+    return numeric ? number() : named(word_width(0));
   }
 
   uint32_t number() {
@@ -125,8 +128,8 @@ class Parser {
     return add(take(Term::Kind::name, std::min(width, next.size())));
   }
 
-  uint32_t named() {
-    Term term = take(Term::Kind::name, word_width(0));
+  uint32_t named(size_t width) {
+    Term term = take(Term::Kind::name, width);
     if (accept("(")) return call(term);
     if (accept("[")) {
       term.kind = Term::Kind::element;
@@ -162,7 +165,7 @@ class Parser {
   }
 
   uint32_t length() {
-    const size_t width = word_width(0);
+    const size_t width = std::max(buffer_width(), word_width(0));
     if (width == 0) return fail("len needs the name of a buffer");
     const Term term = take(Term::Kind::length, width);
     expect(")");
@@ -175,8 +178,11 @@ class Parser {
     for (const Operation& operation : all_operations()) {
       if (is_word(operation.name[0])) names.emplace_back(operation.name);
     }
+    // C's sinf is nearer to isinf than it is meant to be.
+    const std::string stem = name.substr(0, name.size() - 1);
+    const bool single = name.ends_with('f') && find_operation(stem) != nullptr;
     mistake_ = {function.offset, function.width, "there is no function " + name,
-                nearest_spelling(name, names).value_or("")};
+                single ? stem : nearest_spelling(name, names).value_or("")};
     return 0;
   }
 
@@ -204,6 +210,20 @@ class Parser {
     const std::string_view next = rest();
     while (from < next.size() && is_word(next[from])) ++from;
     return from;
+  }
+
+  // Of a STEP.ARG that comes next, or 0. A step's name may hold what would be arithmetic.
+  size_t buffer_width() {
+    const std::string_view next = rest();
+    size_t width = 0;
+    for (size_t at = 0; is_step_ && at + 1 < std::min(next.size(), longest_step_name); ++at) {
+      if (!is_word(next[at]) && next[at] != '-' && next[at] != '@' && next[at] != '#') break;
+      if (next[at] == '.' && !is_digit(next[at + 1]) && is_word(next[at + 1]) &&
+          is_step_(next.substr(0, at))) {
+        width = word_width(at);
+      }
+    }
+    return width;
   }
 
   bool sees(std::string_view sign) {
@@ -249,6 +269,7 @@ class Parser {
 
   Expression expression_;
   std::string_view text_;
+  const IsStep& is_step_;
   size_t at_ = 0;
   int depth_ = 0;
   std::optional<SyntaxError> mistake_;
@@ -256,8 +277,8 @@ class Parser {
 
 }  // namespace
 
-std::variant<Expression, SyntaxError> parse_expression(std::string text) {
-  return Parser(std::move(text)).parse();
+std::variant<Expression, SyntaxError> parse_expression(std::string text, const IsStep& is_step) {
+  return Parser(std::move(text), is_step).parse();
 }
 
 std::optional<Number> named_constant(std::string_view name) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <limits>
 #include <type_traits>
 
 namespace booth {
@@ -55,6 +57,16 @@ constexpr auto truncated_remainder = [](auto a, auto b) -> decltype(a) {
   return std::fmod(a, b);
 };
 
+// On whole numbers in two's complement, wide enough for both i64 and u64; otherwise NaN.
+template <class Combine>
+constexpr auto bitwise = [](auto a, auto b) -> decltype(a) {
+  const auto has_bits = [](auto value) {
+    return std::abs(value) <= 0x1p64 && std::trunc(value) == value;
+  };
+  if (!has_bits(a) || !has_bits(b)) return std::numeric_limits<double>::quiet_NaN();
+  return Combine()(static_cast<__int128_t>(a), static_cast<__int128_t>(b));
+};
+
 constexpr auto power = [](auto a, auto b) { return b == 2 ? a * a : std::pow(a, b); };
 constexpr auto smaller = [](auto a, auto b) { return a < b || std::isnan(a) ? a : b; };
 constexpr auto larger = [](auto a, auto b) { return a > b || std::isnan(a) ? a : b; };
@@ -70,6 +82,9 @@ constexpr Operation operations[] = {
     whole("**", power),
     whole("<<", [](auto a, auto b) { return a * std::exp2(b); }),
     whole(">>", [](auto a, auto b) { return std::floor(a / std::exp2(b)); }),
+    whole("&", bitwise<std::bit_and<>>),
+    whole("|", bitwise<std::bit_or<>>),
+    whole("xor", bitwise<std::bit_xor<>>),
     whole("<", [](auto a, auto b) { return a < b; }),
     whole("<=", [](auto a, auto b) { return a <= b; }),
     whole(">", [](auto a, auto b) { return a > b; }),

@@ -72,7 +72,8 @@ std::optional<Formula> MemberReader::formula(Value value, std::string_view what,
   const std::optional<Text> read = read_text(value, what, reporter);
   if (!read) return std::nullopt;
   if (const std::optional<Number> plain = parse_number(read->arithmetic)) return Formula{*plain};
-  std::optional<Expression> parsed = read_expression(read->arithmetic, value, reporter);
+  const auto is_step = [&](std::string_view name) { return find_step(name, scope).has_value(); };
+  std::optional<Expression> parsed = read_expression(read->arithmetic, value, reporter, is_step);
   if (!parsed) return std::nullopt;
   const auto expression = std::make_shared<Expression>(*std::move(parsed));
   if (!resolve_names(*expression, value, names)) return std::nullopt;

@@ -25,11 +25,24 @@ bool read_columns(const Node::Entry& entry, Value value, MemberReader& reader, R
   return true;
 }
 
+// Then the buffer's `expr` may use its length.
+bool has_independent_shape(const DataDescription& data, const std::string& name) {
+  const auto uses_own_length = [&](const Formula& extent) {
+    return extent.expression &&
+           std::ranges::count(extent.expression->terms, BufferName{"", name}, &Term::buffer) > 0;
+  };
+  return !data.shape.empty() && std::ranges::none_of(data.shape, uses_own_length);
+}
+
 ReadArgument read_argument(const std::string& name, Value value, MemberReader& reader) {
   ReadArgument read{{name}};
   const FormulaNames names{.earlier_buffers = true, .lengths = &read.lengths};
   if (value.is(Node::Kind::map) || value.is(Node::Kind::broken)) {
-    read.argument.value = read_data(value, DataRole::argument, names, reader);
+    DataDescription data = read_data(value, DataRole::argument, names, reader);
+    if (has_independent_shape(data, name)) {
+      std::erase_if(read.lengths, [&](const auto& length) { return length.first == name; });
+    }
+    read.argument.value = std::move(data);
     return read;
   }
   std::vector<Formula> components;

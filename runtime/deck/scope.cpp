@@ -179,9 +179,9 @@ const Text* read_symbol(Binding& binding, Reporter& reporter) {
   return Replacer(reporter).resolve(binding);
 }
 
-std::optional<Expression> read_expression(const std::string& text, Value value,
-                                          Reporter& reporter) {
-  auto parsed = parse_expression(text);
+std::optional<Expression> read_expression(const std::string& text, Value value, Reporter& reporter,
+                                          const IsStep& is_step) {
+  auto parsed = parse_expression(text, is_step);
   const auto* const mistake = std::get_if<SyntaxError>(&parsed);
   if (mistake == nullptr) return std::get<Expression>(std::move(parsed));
   const std::string_view part = std::string_view(text).substr(mistake->offset, mistake->width);

@@ -75,6 +75,7 @@ std::optional<Text> replace_symbols(std::string_view text, Value value, Reporter
 const Text* read_symbol(Binding& binding, Reporter& reporter);
 
 /// Parses `text`, which is what `value` reads as.
-std::optional<Expression> read_expression(const std::string& text, Value value, Reporter& reporter);
+std::optional<Expression> read_expression(const std::string& text, Value value, Reporter& reporter,
+                                          const IsStep& is_step = {});
 
 }  // namespace booth

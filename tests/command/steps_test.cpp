@@ -282,5 +282,17 @@ TEST_F(Verdicts, ChangedHeaderIsCompiledAgain) {
   EXPECT_EQ(results(), "COMP=0 GO=0 CHECK=8");
 }
 
+TEST_F(Steps, ExpressionsTakeAnyStepsNameAndTheirBuffersOwnLength) {
+  const CommandResult result = booth.submit(R"(job: T
+steps:
+- {name: C, compile: {lang: cuda, source: "__global__ void k(float* x) { x[threadIdx.x] += 1; }"}}
+- {name: my-run, run: k, threads: 4, args: {x: {shape: 4, expr: i / len(x)}}}
+- {name: 2nd, run: k, threads: len(my-run.x), args: {x: {expr: 8*my-run.x-my-run.x.before*4}}}
+- {name: A, validate: 2nd.x, expect: [9, 10, 11, 12]}
+- {name: B, validate: 2nd.x, expect: "2nd.x[0]+i-0*-2nd.x"}
+)");
+  EXPECT_EQ(result.status, 0) << result.out << result.err;
+}
+
 }  // namespace
 }  // namespace booth

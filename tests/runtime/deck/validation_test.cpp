@@ -216,6 +216,16 @@ TEST_F(Validation, BoundsThatCouldHideAFaultAreDeckErrors) {
               HasSubstr("BTH0203E"));
 }
 
+TEST_F(Validation, BitwiseOperatorsAreExactOnAllIntegers) {
+  EXPECT_TRUE(passes("type: i32, values: [1, 0, 3, 2]", "expect: 'xor(i, 1)'"));
+  EXPECT_TRUE(passes("type: i32, values: [8, 11, 10, 9]", "expect: '-i & 3 | 1 << 3'"));
+  EXPECT_TRUE(passes("type: i32, values: [1, 0, 1, 0]", "expect: 'i & 1 == 0'"));
+  EXPECT_TRUE(passes("type: u64, values: [0xFFFFFFFFFFFFFFF0, 0xFFFFFFFFFFFFFFF1]",
+                     "expect: '0xFFFFFFFFFFFFFFFF & -16 | i'"));
+  EXPECT_TRUE(passes("type: i64, values: [1, 0]", "expect: '0x7FFFFFFFFFFFFFFF - i & 1'"));
+  EXPECT_FALSE(passes("type: i32, values: [1]", "expect: '1.5 & 1'"));
+}
+
 TEST(TextValidation, NeedsEveryPartAndPattern) {
   const std::string text = "start\nsum = 42\n" + std::string(1 << 20, 'a');
   EXPECT_TRUE(
