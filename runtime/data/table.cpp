@@ -37,6 +37,11 @@ bool has_number(const Row& row) {
                              [](std::string_view cell) { return parse_cell(cell).has_value(); });
 }
 
+bool has_only_numbers(const Row& row) {
+  return std::ranges::all_of(row.cells,
+                             [](std::string_view cell) { return parse_cell(cell).has_value(); });
+}
+
 // Not just "#", or a spreadsheet's #N/A would drop its row unseen.
 bool is_comment(const Row& row) { return row.cells[0] == "#" || row.cells[0].starts_with("# "); }
 
@@ -69,6 +74,7 @@ std::optional<Layout> find_named(std::string_view text, char separator, const st
   std::optional<Layout> layout;
   for (const Row& row : first_rows(text, separator)) {
     if (layout && has_number(row)) break;
+    if (parse_cell(name) && has_only_numbers(row)) break;  // Data, whatever values it holds.
     if (layout && is_comment(row) && !is_comment(layout->header)) continue;
     const std::vector<size_t> found = cells_named(row, name);
     if (!found.empty()) layout = {separator, row, found[0]};

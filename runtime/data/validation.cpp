@@ -100,9 +100,11 @@ class Judge {
     const Number expected = is_float(result_.type()) && std::isfinite(mismatch.difference)
                                 ? static_cast<double>(mismatch.expected)
                                 : mismatch.expected;
+    // With only its own type's digits, a float can read as the very value that it missed.
+    std::string got = shown(mismatch.result, result_.type());
+    if (got == shown(expected, result_.type())) got = shown(mismatch.result, ScalarType::f64);
     return fmt::format("{}{}: got {}, expected {}", element_place(mismatch.index, origin_),
-                       coordinates(mismatch.index), shown(mismatch.result, result_.type()),
-                       shown(expected, ScalarType::f64));
+                       coordinates(mismatch.index), got, shown(expected, ScalarType::f64));
   }
 
   std::string coordinates(uint64_t index) const {

@@ -36,6 +36,18 @@ Route read_route(const std::string& pattern, Value target, MemberReader& reader)
   return route;
 }
 
+// Nothing in a deck refers to it by its spelling, so it is freer than a step's.
+std::string read_job_name(Value value, MemberReader& reader) {
+  constexpr size_t longest_name = 200;
+  std::string name = reader.text(value, "`job`").value_or("");
+  const auto is_control = [](char letter) { return std::iscntrl(letter & 0xFF) != 0; };
+  if (name.size() > longest_name || std::ranges::any_of(name, is_control)) {
+    reader.report(value, Mistake::bad_value,
+                  fmt::format("a job's name is one line of up to {} bytes", longest_name));
+  }
+  return name;
+}
+
 uint64_t read_seed(Value value, uint64_t drawn, MemberReader& reader) {
   const std::optional<std::string> text = reader.text(value, "`seed`");
   if (text && lower_case(*text) == "random") return drawn;
@@ -142,8 +154,7 @@ Job JobPlan::expand(size_t member, NamedFiles& files, Reporter& reporter) const 
   MemberReader reader(files, reporter);
   reader.scope = &scope;
 
-  Job job{.name = reader.name(fields.required("job"), "`job`").value_or(""),
-          .file = document_->file->path};
+  Job job{.name = read_job_name(fields.required("job"), reader), .file = document_->file->path};
   job.symbols = symbols_of(scope, reporter);
   job.member = member_label(matrix_.names(), job.symbols);
   job.msgclass = reader.output_class(fields["msgclass"], "`msgclass`").value_or(job.msgclass);

@@ -30,7 +30,7 @@ class MemberReader {
 
   /// Not empty.
   std::optional<std::string> text(Value value, std::string_view what);
-  /// Of a job or step.
+  /// Of a step or procedure.
   std::optional<std::string> name(Value value, std::string_view what);
   /// One of `keys`, in lower case. One that is `unused` may be unsupported.
   std::optional<std::string> keyword(Value value, const Keys& keys, bool unused = false);

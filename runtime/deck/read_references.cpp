@@ -1,6 +1,7 @@
 // The part of MemberReader that finds earlier steps and their buffers.
 #include <algorithm>
 
+#include "runtime/data/input_file.h"
 #include "runtime/deck/member_reader.h"
 #include "spool/base/spelling.h"
 
@@ -89,6 +90,12 @@ std::optional<BufferName> MemberReader::find_buffer(std::string_view name, const
     dot = earlier_dot;
   }
   const std::optional<size_t> index = look_for(name.substr(0, dot));
+  if (!index && data_format(std::string(name))) {
+    value.scope->report(reporter, place, Mistake::no_such_step,
+                        fmt::format("{} is not an earlier step's buffer", name),
+                        fmt::format("a file is written {{path: {}}}", name));
+    return std::nullopt;
+  }
   if (!index) report_no_step(name.substr(0, dot), value, place);
   if (!index) return std::nullopt;
 
@@ -101,6 +108,14 @@ std::optional<BufferName> MemberReader::find_buffer(std::string_view name, const
   if (allow_sysprint && !before && lower_case(buffer.argument) == "sysprint")
     return BufferName{owner.name, "SYSPRINT"};
   if (damaged_.contains(lower_case(owner.name))) return std::nullopt;
+  const auto* const run = std::get_if<RunStep>(&owner.action);
+  if (run != nullptr && std::ranges::count(run->arguments, buffer.argument, &Argument::name) > 0) {
+    value.scope->report(
+        reporter, place, Mistake::no_such_buffer,
+        fmt::format("{} is a number, not a buffer", buffer.text()),
+        "a buffer is written like {shape: 64}; to use a number twice, `set` a symbol");
+    return std::nullopt;
+  }
   std::vector<std::string> names = buffers_of(owner);
   if (allow_sysprint) names.emplace_back("SYSPRINT");
   value.scope->report(reporter, place, Mistake::no_such_buffer,

@@ -72,6 +72,16 @@ TEST(CommandLine, MistakesAreNamedAndExitWithTwo) {
   EXPECT_EQ(booth.run({}).status, 2);
 }
 
+TEST(CommandLine, JobsNameIsAnyLineOfText) {
+  const ScratchBooth booth;
+  const std::string steps = "steps: [{name: C, compile: {lang: cuda, source: ''}}]";
+  ASSERT_EQ(booth.submit("job: \"Bj\u00f6rk's: #1 run\"\n" + steps).status, 0);
+  EXPECT_EQ(booth.run({"status", "bj\u00f6rk's: #1 RUN"}).status, 0);
+  ASSERT_EQ(booth.submit(booth.run({"scan", "test.job"}).out).status, 0);
+  EXPECT_EQ(booth.query("select distinct name from jobs"), "Bj\u00f6rk's: #1 run");
+  EXPECT_EQ(booth.submit("job: \"two\\nlines\"\n" + steps).status, 16);
+}
+
 TEST(CommandLine, UnusableHomeExitsWithOne) {
   const ScratchBooth booth;
   booth.write("home", "a file");

@@ -158,7 +158,7 @@ TEST_F(Deck, OneSlipMakesOneMessage) {
       {running("threads: 1, args: {x: {values: [1], expr: i}}"), "BTH0206E"},
       {running("threads: 1, args: {x: {values: [[1, 2], [3]]}}"), "this row has 1 values"},
       {running("threads: len(x), args: {columns: gone.csv}") + check, "BTH0209E"},
-      {running("threads: 1, args: {x: 1}") + check, "BTH0306E step GO has no buffer x"},
+      {running("threads: 1, args: {x: 1}") + check, "BTH0306E GO.x is a number, not a buffer"},
       {start + "- {name: V, validate: C.SYSPRINT, expect: {contains: ''}}",
        "BTH0205E `contains` is empty"},
       {start + "- {name: V, validate: C.SYSPRINT, expect: {matches: (a}}",
@@ -458,6 +458,16 @@ TEST_F(Deck, RefusesSavesThatWouldBeLost) {
   EXPECT_THAT(mistake(running("threads: 1, args: {x: {shape: 1}}") +
                       "- {name: V, validate: GO.x, expect: {init: 1, save: a.npy}}"),
               HasSubstr("BTH0206E `expect` cannot be saved"));
+}
+
+TEST_F(Deck, SaysWhatStandsInABuffersPlace) {
+  const std::string run = running("threads: 1, args: {a: 2, x: {shape: 1}}");
+  EXPECT_THAT(mistake(run + "- {name: V, validate: GO.x, expect: GO.a * i}"),
+              HasSubstr("BTH0306E GO.a is a number, not a buffer"));
+  EXPECT_THAT(mistake(run + "- {name: V, validate: GO.x, expect: gold.npy}"),
+              HasSubstr("a file is written {path: gold.npy}"));
+  EXPECT_THAT(mistake(run + "- {name: V, validate: GO.x, expect: sinf(i)}"),
+              HasSubstr("did you mean sin?"));
 }
 
 TEST_F(Deck, SaysWhichBuffersToKeepAndWhichTemplatesToInstantiate) {

@@ -226,6 +226,23 @@ TEST_F(Validation, BitwiseOperatorsAreExactOnAllIntegers) {
   EXPECT_FALSE(passes("type: i32, values: [1]", "expect: '1.5 & 1'"));
 }
 
+TEST_F(Validation, ShowsEnoughDigitsToTellTheValuesApart) {
+  EXPECT_THAT(summary("type: f32, values: [0.1]", "expect: 0.1, tolerance: {abs: 0}"),
+              HasSubstr("got 0.10000000149011612, expected 0.1"));
+}
+
+TEST_F(Validation, NeverTakesARowOfDataForTheHeader) {
+  const std::string table = folder.write("r.csv", "5,0\n6,1\n7,2\n");
+  for (const std::string column : {"0", "1"}) {
+    const Result<Verdict> verdict = try_check("out: {type: i32, values: [1, 2]}",
+                                              "expect: {path: r.csv, column: " + column + "}");
+    ASSERT_FALSE(verdict);
+    EXPECT_THAT(verdict.error().message, HasSubstr("has no header row that names the column"));
+  }
+  folder.write("named.csv", "n,0,1\n5,1,3\n6,2,4\n");
+  EXPECT_TRUE(passes("type: i32, values: [3, 4]", "expect: {path: named.csv, column: 1}"));
+}
+
 TEST(TextValidation, NeedsEveryPartAndPattern) {
   const std::string text = "start\nsum = 42\n" + std::string(1 << 20, 'a');
   EXPECT_TRUE(
