@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <deque>
 
 #include "runtime/cli/commands.h"
 #include "runtime/cli/terminal.h"
@@ -34,15 +35,31 @@ Result<std::vector<OutputRecord>> outputs_of(Database& database, std::span<const
 Status put_table(UserQuery& query) {
   Table table;
   for (const std::string& name : query.columns()) table.columns.push_back({name, true});
+  std::vector<Cell> cells(table.columns.size());
+  // Until the widths are known, the cells wait here a line each: kept as Cells they took ten times
+  // their size.
+  std::deque<char> waiting;
   BOOTH_TRY(query.run([&](Row row) {
-    std::vector<Cell>& cells = table.rows.emplace_back();
-    for (const Value& value : row) {
-      if (!value.is_null() && !value.is_number()) table.columns[cells.size()].right_aligned = false;
+    for (size_t index = 0; index < row.size(); ++index) {
+      const Value& value = row[index];
+      if (!value.is_null() && !value.is_number()) table.columns[index].right_aligned = false;
       const std::optional<double> real = value.get<double>();
-      cells.push_back({real ? fmt::format("{:.6g}", *real) : plain_text(value)});
+      std::string& text = cells[index].text;
+      text = real ? fmt::format("{:.6g}", *real) : printable(plain_text(value));
+      waiting.insert(waiting.end(), text.begin(), text.end());
+      waiting.push_back('\n');
     }
+    table.measure(cells);
   }));
-  put(table.text(style_of(stdout)));
+  const Style style = style_of(stdout);
+  put(table.heading_line(style));
+  for (auto next = waiting.begin(); next != waiting.end(); put(table.line(cells, style))) {
+    for (Cell& cell : cells) {
+      cell.text.clear();
+      for (; *next != '\n'; ++next) cell.text += *next;
+      ++next;
+    }
+  }
   return {};
 }
 

@@ -12,7 +12,13 @@ namespace booth {
 namespace {
 
 std::string json_string(std::string_view bytes) {
+  const auto is_plain = [](char byte) {
+    return byte >= ' ' && byte < 0x7F && byte != '"' && byte != '\\';
+  };
+  const size_t plain = std::ranges::find_if_not(bytes, is_plain) - bytes.begin();
   std::string text = "\"";
+  text += bytes.substr(0, plain);
+  bytes.remove_prefix(plain);
   while (!bytes.empty()) {
     const size_t length = character_bytes(bytes);
     if (length == 0) {

@@ -23,30 +23,6 @@ std::string_view first_characters(std::string_view text, size_t count) {
   return text.substr(0, end);
 }
 
-std::string row_text(const Table& table, const std::vector<Cell>& row,
-                     const std::vector<size_t>& widths, const Style& style) {
-  std::string line;
-  size_t used = 0;
-  size_t column_start = table.indent;
-  for (size_t index = 0; index < row.size(); ++index) {
-    std::string text = printable(row[index].text);
-    const size_t length = characters_in(text);
-    const size_t start =
-        column_start + (table.columns[index].right_aligned ? widths[index] - length : 0);
-    column_start += widths[index] + gap;
-    if (length == 0) continue;
-    if (start + length > style.width) {
-      if (start + ellipsis.size() > style.width) break;
-      text.resize(first_characters(text, style.width - start - ellipsis.size()).size());
-      text += ellipsis;
-    }
-    line.append(start - used, ' ');
-    line += style.paint(text, row[index].colour);
-    used = start + length;
-  }
-  return line + '\n';
-}
-
 }  // namespace
 
 std::string Style::paint(std::string_view text, Colour colour) const {
@@ -56,6 +32,8 @@ std::string Style::paint(std::string_view text, Colour colour) const {
 }
 
 std::string printable(std::string_view bytes) {
+  const auto is_plain = [](char byte) { return byte >= ' ' && byte < 0x7F; };
+  if (std::ranges::all_of(bytes, is_plain)) return std::string(bytes);
   std::string text;
   text.reserve(bytes.size());
   while (!bytes.empty()) {
@@ -73,21 +51,50 @@ std::string printable(std::string_view bytes) {
   return text;
 }
 
-std::string Table::text(const Style& style) const {
-  std::vector<size_t> widths(columns.size());
-  for (const std::vector<Cell>& row : rows) {
-    for (size_t index = 0; index < row.size(); ++index) {
-      widths[index] = std::max(widths[index], characters_in(printable(row[index].text)));
-    }
+void Table::measure(const std::vector<Cell>& row) {
+  for (size_t index = 0; index < row.size(); ++index) {
+    size_t& width = columns[index].width;
+    width = std::max(width, characters_in(printable(row[index].text)));
   }
+}
+
+std::string Table::line(const std::vector<Cell>& row, const Style& style) const {
+  std::string line;
+  size_t used = 0;
+  size_t column_start = indent;
+  for (size_t index = 0; index < row.size(); ++index) {
+    std::string text = printable(row[index].text);
+    const size_t length = characters_in(text);
+    const size_t start =
+        column_start + (columns[index].right_aligned ? columns[index].width - length : 0);
+    column_start += columns[index].width + gap;
+    if (length == 0) continue;
+    if (start + length > style.width) {
+      if (start + ellipsis.size() > style.width) break;
+      text.resize(first_characters(text, style.width - start - ellipsis.size()).size());
+      text += ellipsis;
+    }
+    line.append(start - used, ' ');
+    line += style.paint(text, row[index].colour);
+    used = start + length;
+  }
+  return line + '\n';
+}
+
+std::string Table::heading_line(const Style& style) {
   std::vector<Cell> headings(columns.size());
   for (size_t index = 0; index < columns.size(); ++index) {
     headings[index] = {columns[index].heading, Colour::dim};
-    widths[index] = std::max(widths[index], characters_in(printable(columns[index].heading)));
   }
-  std::string whole = row_text(*this, headings, widths, style);
-  if (whole == "\n") whole.clear();
-  for (const std::vector<Cell>& row : rows) whole += row_text(*this, row, widths, style);
+  measure(headings);
+  const std::string text = line(headings, style);
+  return text == "\n" ? "" : text;
+}
+
+std::string Table::text(const Style& style) {
+  for (const std::vector<Cell>& row : rows) measure(row);
+  std::string whole = heading_line(style);
+  for (const std::vector<Cell>& row : rows) whole += line(row, style);
   return whole;
 }
 

@@ -29,6 +29,7 @@ struct Cell {
 struct Column {
   std::string heading;
   bool right_aligned = false;
+  size_t width = 0;  ///< Of the widest cell that has been measured.
 };
 
 /// Aligned text: a line of headings, unless all are empty, then a line for each row.
@@ -38,7 +39,12 @@ struct Table {
   size_t indent = 0;
 
   /// A line that is wider than the style allows ends in "...".
-  std::string text(const Style& style) const;
+  std::string text(const Style& style);
+
+  // For rows that are too many to keep as cells: measure them all, then take their lines.
+  void measure(const std::vector<Cell>& row);
+  std::string heading_line(const Style& style);
+  std::string line(const std::vector<Cell>& row, const Style& style) const;
 };
 
 }  // namespace booth

@@ -82,6 +82,19 @@ TEST(CommandLine, JobsNameIsAnyLineOfText) {
   EXPECT_EQ(booth.submit("job: \"two\\nlines\"\n" + steps).status, 16);
 }
 
+TEST(CommandLine, QueryTableAlignsToItsLastRow) {
+  const ScratchBooth booth;
+  EXPECT_EQ(booth
+                .run({"query",
+                      "select 'a' || char(10, 0) as t, 1 as n union all "
+                      "select null, null union all select 'much longer', 0.125"})
+                .out,
+            "t                n\n"
+            "a\\n\\x00          1\n"
+            "\n"
+            "much longer  0.125\n");
+}
+
 TEST(CommandLine, UnusableHomeExitsWithOne) {
   const ScratchBooth booth;
   booth.write("home", "a file");

@@ -283,7 +283,7 @@ TEST(Csv, QuotesOnlyWhatNeedsIt) {
 }
 
 TEST(Table, AlignsEscapesAndFits) {
-  const Table table{
+  Table table{
       .columns = {{"NAME"}, {"N", true}, {"NOTE"}},
       .rows = {{{"été"}, {"5"}, {"bell\a"}}, {{"x"}, {"1000"}, {"a rather long note"}}}};
   EXPECT_EQ(table.text({}),
