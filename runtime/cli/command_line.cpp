@@ -208,8 +208,13 @@ Result<ExitStatus> run_command_line(int count, const char* const* words) {
   booth spool --class A
 
 Each command has a --help. Results are kept in $BOOTH_HOME, by default ~/.local/state/booth.)");
+  std::vector<const char*> line(words, words + count);
+  if (count > 1 && std::string_view(line[1]) == "help") {
+    line.erase(line.begin() + 1);
+    line.push_back("--help");
+  }
   try {
-    app.parse(count, words);
+    app.parse(count, line.data());
   } catch (const CLI::ParseError& end) {
     return report_parse_end(app, end);
   }

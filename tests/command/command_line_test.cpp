@@ -95,6 +95,12 @@ TEST(CommandLine, QueryTableAlignsToItsLastRow) {
             "much longer  0.125\n");
 }
 
+TEST(CommandLine, HelpIsAlsoAWord) {
+  const ScratchBooth booth;
+  EXPECT_EQ(booth.run({"help"}).out, booth.run({"--help"}).out);
+  EXPECT_THAT(booth.run({"help", "submit"}).out, testing::HasSubstr("Usage: booth submit"));
+}
+
 TEST(CommandLine, UnusableHomeExitsWithOne) {
   const ScratchBooth booth;
   booth.write("home", "a file");
