@@ -66,10 +66,11 @@ class MemberReader {
   bool module_may_be_missing = false;  ///< A damaged step may have been meant to make one.
 
  private:
-  std::optional<BufferName> find_buffer(std::string_view name, const Scope* from, Value value,
+  std::optional<BufferName> find_buffer(std::string_view name, const Scope* origin, Value value,
                                         const Place& place, bool allow_sysprint);
   void report_no_step(std::string_view name, Value value, const Place& place);
-  bool resolve_names(Expression& expression, Value value, const FormulaNames& names);
+  bool resolve_names(Expression& expression, const Text& text, Value value,
+                     const FormulaNames& names);
 
   std::unordered_map<std::string, size_t> step_indices_;  // By lower-case name.
   std::set<std::string> damaged_;                         // Likewise.

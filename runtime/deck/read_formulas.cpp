@@ -33,7 +33,8 @@ std::string hint_for_name(const std::string& name, Scope& scope, const FormulaNa
 
 }  // namespace
 
-bool MemberReader::resolve_names(Expression& expression, Value value, const FormulaNames& names) {
+bool MemberReader::resolve_names(Expression& expression, const Text& text, Value value,
+                                 const FormulaNames& names) {
   bool resolved = true;
   for (Term& term : expression.terms) {
     if (term.kind == Term::Kind::number || term.kind == Term::Kind::operation) continue;
@@ -50,7 +51,8 @@ bool MemberReader::resolve_names(Expression& expression, Value value, const Form
       names.lengths->emplace_back(name, place);
     } else if (dotted && term.kind != Term::Kind::quoted &&
                (bare ? names.elements : names.earlier_buffers)) {
-      const std::optional<BufferName> found = find_buffer(name, scope, value, place, false);
+      const std::optional<BufferName> found =
+          find_buffer(name, text.origin_at(term.offset), value, place, false);
       resolved &= found.has_value();
       term.buffer = found.value_or(BufferName());
       if (bare) term.kind = Term::Kind::current;
@@ -76,7 +78,7 @@ std::optional<Formula> MemberReader::formula(Value value, std::string_view what,
   std::optional<Expression> parsed = read_expression(read->arithmetic, value, reporter, is_step);
   if (!parsed) return std::nullopt;
   const auto expression = std::make_shared<Expression>(*std::move(parsed));
-  if (!resolve_names(*expression, value, names)) return std::nullopt;
+  if (!resolve_names(*expression, *read, value, names)) return std::nullopt;
   if (is_constant(*expression)) return Formula{*evaluate({.expression = expression}, {})};
   respell(*expression);
   return Formula{.expression = expression};

@@ -69,7 +69,7 @@ std::optional<size_t> MemberReader::step(Value value, const Text& name) {
   return found && !damaged_.contains(lower_case(steps[*found].name)) ? found : std::nullopt;
 }
 
-std::optional<BufferName> MemberReader::find_buffer(std::string_view name, const Scope* from,
+std::optional<BufferName> MemberReader::find_buffer(std::string_view name, const Scope* origin,
                                                     Value value, const Place& place,
                                                     bool allow_sysprint) {
   size_t dot = name.rfind('.');
@@ -79,7 +79,9 @@ std::optional<BufferName> MemberReader::find_buffer(std::string_view name, const
     return std::nullopt;
   }
   const auto look_for = [&](std::string_view step_name) {
-    const std::optional<size_t> near = find_step(step_name, from);
+    // A name that the caller passed in means the caller's step, if it has one.
+    const std::optional<size_t> near =
+        origin == value.scope ? std::nullopt : find_step(step_name, origin);
     return near ? near : find_step(step_name, scope);
   };
   const size_t earlier_dot = name.rfind('.', dot - 1);
@@ -128,8 +130,7 @@ std::optional<BufferName> MemberReader::buffer(Value value, std::string_view wha
                                                bool allow_sysprint) {
   const std::optional<Text> name = read_text(value, what, reporter);
   if (!name) return std::nullopt;
-  return find_buffer(name->text, name->origin == value.scope ? scope : name->origin, value,
-                     place_of(*value.node), allow_sysprint);
+  return find_buffer(name->text, name->origin, value, place_of(*value.node), allow_sysprint);
 }
 
 void MemberReader::add_step(Step step, Value name, bool damaged) {

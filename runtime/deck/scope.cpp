@@ -41,6 +41,23 @@ bool needs_brackets(std::string_view before, const std::string& value, std::stri
   return std::holds_alternative<Expression>(parse_expression(value));
 }
 
+// One entry to an offset, so that the limit on a text's length holds for its origins too.
+void note_origin(Text& text, size_t offset, const Scope* origin) {
+  auto& origins = text.later_origins;
+  if (!origins.empty() && origins.back().first == offset) origins.pop_back();
+  if (text.origin_at(offset) != origin) origins.emplace_back(offset, origin);
+}
+
+void append_symbol(Text& text, const Text& symbol, std::string_view after) {
+  const bool bracket = needs_brackets(text.arithmetic, symbol.arithmetic, after);
+  const size_t start = text.arithmetic.size() + (bracket ? 1 : 0);
+  note_origin(text, start, symbol.origin);
+  for (const auto& [offset, origin] : symbol.later_origins)
+    note_origin(text, start + offset, origin);
+  text.arithmetic += bracket ? "(" + symbol.arithmetic + ")" : symbol.arithmetic;
+  text.text += symbol.text;
+}
+
 class Replacer {
  public:
   explicit Replacer(Reporter& reporter) : reporter_(reporter) {}
@@ -75,10 +92,8 @@ class Replacer {
       if (mention && symbol == nullptr) complete = false;
       if (symbol == nullptr) continue;
       if (dollar == 0) result.origin = symbol->origin;
-      const std::string& operand = symbol->arithmetic;
-      const bool bracket = needs_brackets(result.arithmetic, operand, text.substr(at));
-      result.arithmetic += bracket ? "(" + operand + ")" : operand;
-      result.text += symbol->text;
+      append_symbol(result, *symbol, text.substr(at));
+      note_origin(result, result.arithmetic.size(), value.scope);
       if (result.arithmetic.size() > longest_text) {
         value.scope->report(reporter_, place_of(*value.node), Mistake::limit,
                             "with its symbols replaced, this value is longer than 1 MiB");
@@ -131,6 +146,12 @@ class Replacer {
 };
 
 }  // namespace
+
+const Scope* Text::origin_at(size_t offset) const {
+  const auto next = std::ranges::partition_point(
+      later_origins, [&](const auto& change) { return change.first <= offset; });
+  return next == later_origins.begin() ? origin : std::prev(next)->second;
+}
 
 void Scope::bind(Binding binding) {
   const auto earlier = std::ranges::find(bindings, binding.name, &Binding::name);

@@ -30,6 +30,10 @@ struct Text {
   /// The same as arithmetic, where a symbol that is itself arithmetic counts as one operand: with M
   /// as `N + 1`, `$M * 2` is `(N + 1) * 2`, however many symbols it then passes through.
   std::string arithmetic;
+  /// Each offset in `arithmetic` from which on it was written somewhere else.
+  std::vector<std::pair<size_t, const Scope*>> later_origins;
+
+  const Scope* origin_at(size_t offset) const;
 };
 
 struct Binding {

@@ -470,6 +470,24 @@ TEST_F(Deck, SaysWhatStandsInABuffersPlace) {
               HasSubstr("did you mean sin?"));
 }
 
+TEST_F(Deck, BufferPassedIntoAnExpressionIsTheCallers) {
+  folder.write("inner.proc", R"(proc: INNER
+params: {R: ~}
+steps:
+- {name: GO, run: k, threads: 1, args: {y: {shape: 1}}}
+- {name: V, validate: GO.y, expect: GO.y - $R * GO.y}
+)");
+  folder.write("outer.proc", R"(proc: OUTER
+params: {R: ~}
+steps:
+- {name: GO, run: k, threads: 1, args: {y: {shape: 1}}}
+- {name: I, proc: inner, with: {R: $R + GO.y}}
+)");
+  const Job read = job(running("threads: 1, args: {y: {shape: 1}}") +
+                       "- {name: O, proc: outer, with: {R: GO.y}}");
+  EXPECT_THAT(deck_text(read), HasSubstr("O.I.GO.y - (GO.y + O.GO.y) * O.I.GO.y"));
+}
+
 TEST_F(Deck, SaysWhichBuffersToKeepAndWhichTemplatesToInstantiate) {
   const Job read = job(start + R"(- {name: UNUSED, compile: k.cu}
 - {name: L, link: [C, k.cu]}
