@@ -1,6 +1,7 @@
 #include "compiler/frontends/compile_unit.h"
 
 #include "compiler/frontends/clang_arguments.h"
+#include "compiler/frontends/define_overflows.h"
 #include "compiler/frontends/lower_opencl.h"
 #include "compiler/frontends/lower_to_dialect.h"
 #include "compiler/frontends/module_symbols.h"
@@ -36,6 +37,7 @@ std::optional<LoadModule> translate(const CompileRequest& request, SourceFiles& 
   if (request.language == Language::opencl) lower_opencl(*unit.module, unit.kernels, listing);
   lower_to_dialect(*unit.module, listing);
   if (listing.failed()) return std::nullopt;
+  define_overflows(*unit.module);
   return pack_module(*unit.module, std::move(unit.kernels), unit.templates);
 }
 
