@@ -187,8 +187,11 @@ void lower_call(llvm::CallInst& call, Listing& listing) {
   llvm::StringRef name = callee->getName();
   if (callee->isVarArg() && (name == "printf" || name == "SYSPRINT")) {
     lower_print(call, listing);
-  } else if (name == "malloc" || name == "free") {
-    refuse("kernels have no heap: malloc, free, new and delete are not supported");
+  } else if (name == "malloc" || name.starts_with("_Znwm") || name.starts_with("_Znam")) {
+    refuse("kernels have no heap: malloc and new are not supported");
+  } else if (name == "free" || name.starts_with("_ZdlPv") || name.starts_with("_ZdaPv")) {
+    // With no heap there is nothing to free, but every virtual destructor has such a call.
+    call.eraseFromParent();
   } else if (name.consume_front("llvm.nvvm.")) {
     if (Value* result = Rewriter(call).nvvm(name)) return replace(call, result);
     refuse(fmt::format("the intrinsic {} is not supported", callee->getName().str()));
@@ -215,9 +218,20 @@ void make_optimisable(llvm::Function& function) {
     function.setLinkage(llvm::GlobalValue::InternalLinkage);
 }
 
+/// The table of an abstract class points at this, which Clang expects of a runtime library.
+void define_pure_virtual(llvm::Module& module) {
+  llvm::Function* function = module.getFunction("__cxa_pure_virtual");
+  if (!function || !function->isDeclaration()) return;
+  function->setLinkage(llvm::GlobalValue::InternalLinkage);
+  llvm::IRBuilder<> builder(llvm::BasicBlock::Create(module.getContext(), "", function));
+  builder.CreateIntrinsic(llvm::Intrinsic::trap, {});
+  builder.CreateUnreachable();
+}
+
 }  // namespace
 
 void lower_to_dialect(llvm::Module& module, Listing& listing) {
+  define_pure_virtual(module);
   llvm::removeFromUsedLists(module, [](llvm::Constant*) { return true; });
   std::vector<llvm::CallInst*> calls;
   for (llvm::Function& function : module) {

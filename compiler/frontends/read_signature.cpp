@@ -40,6 +40,8 @@ std::optional<ScalarType> member_type(const clang::RecordDecl& record) {
   if (has_mark(record, bfloat16_mark)) return ScalarType::bf16;
   std::vector<clang::QualType> members;
   if (const auto* with_bases = llvm::dyn_cast<clang::CXXRecordDecl>(&record)) {
+    // A functor or a tag is one byte, which nothing reads.
+    if (with_bases->isEmpty()) return ScalarType::u8;
     for (const clang::CXXBaseSpecifier& base : with_bases->bases()) {
       if (!base.getType()->getAsCXXRecordDecl()->isEmpty()) members.push_back(base.getType());
     }

@@ -54,7 +54,7 @@ extern "C" {
 __device__ int printf(const char* format, ...) __attribute__((format(printf, 1, 2)));
 __device__ void SYSPRINT(const char* tag, const char* format, ...)
     __attribute__((format(printf, 2, 3)));
-// The C++ library needs these declared; a kernel that calls them is refused.
+// The C++ library needs these declared; a kernel that allocates is refused.
 __device__ void* malloc(size_t bytes);
 __device__ void free(void* memory);
 }
@@ -78,9 +78,6 @@ static __BOOTH_INLINE void* memset(void* __to, int __byte, size_t __bytes) {
 // So that portable sources can ask, with #ifdef, whether they have these.
 #define SYSPRINT SYSPRINT
 #define ABEND ABEND
-
-// What the table of an abstract class points at.
-extern "C" inline __device__ void __cxa_pure_virtual() { __builtin_trap(); }
 
 [[noreturn]] __BOOTH_INLINE void __trap() { __builtin_trap(); }
 
