@@ -7,7 +7,7 @@ function(booth_header_names header)
   endforeach()
 endfunction()
 booth_header_names(
-  booth_cuda.h builtin_types.h cuda.h cuda_device_runtime_api.h cuda_gl_interop.h
+  booth_cuda.h builtin_types.h cuda_device_runtime_api.h cuda_gl_interop.h
   cuda_profiler_api.h cuda_runtime.h cuda_runtime_api.h device_atomic_functions.h device_functions.h
   device_launch_parameters.h driver_types.h host_defines.h math_functions.h sm_20_atomic_functions.h
   vector_functions.h vector_types.h)

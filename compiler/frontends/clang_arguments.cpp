@@ -227,7 +227,7 @@ std::vector<Words> precompiling_arguments() {
                      precompiled_header(standard, with_system_headers), "-include",
                      our_header("booth_cuda.h")});
       if (with_system_headers) append(words, split(implied_headers));
-      words.push_back(our_header("cuda.h"));
+      words.push_back(our_header("cuda_runtime.h"));
     }
   }
   return commands;

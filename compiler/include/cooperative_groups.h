@@ -3,6 +3,8 @@
 #define __BOOTH_COOPERATIVE_GROUPS_H
 #pragma clang system_header
 
+#include <stdint.h>
+
 namespace cooperative_groups {
 
 /// Any of the groups below: some lanes of a warp or, with none, the block.
@@ -35,6 +37,9 @@ struct thread_block : thread_group {
 
 struct grid_group {
   using __Count = unsigned long long;
+  static __BOOTH_INLINE dim3 group_dim() { return gridDim; }
+  static __BOOTH_INLINE dim3 dim_blocks() { return gridDim; }
+  static __BOOTH_INLINE dim3 block_index() { return blockIdx; }
   static __BOOTH_INLINE __Count num_blocks() { return (__Count)gridDim.x * gridDim.y * gridDim.z; }
   static __BOOTH_INLINE __Count block_rank() {
     return ((__Count)blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
@@ -47,6 +52,37 @@ struct grid_group {
   static __device__ void sync() __attribute__((unavailable("blocks cannot wait for one another")));
 };
 
+/// Only tiles of more than a warp would use it.
+template <unsigned most_threads = 1024>
+struct block_tile_memory {};
+
+/// What tiles and coalesced groups share. `Group::__by_rank` turns a mask of lanes into one of
+/// ranks.
+template <class Group>
+struct __warp_group : thread_group {
+  __BOOTH_INLINE __warp_group(unsigned lanes, unsigned rank, unsigned groups)
+      : thread_group(lanes), __rank(rank), __groups(groups) {}
+  __BOOTH_INLINE void sync() const { __syncwarp(__lanes); }
+  __BOOTH_INLINE unsigned meta_group_rank() const { return __rank; }
+  __BOOTH_INLINE unsigned meta_group_size() const { return __groups; }
+
+  __BOOTH_INLINE int any(int predicate) const { return __any_sync(__lanes, predicate); }
+  __BOOTH_INLINE int all(int predicate) const { return __all_sync(__lanes, predicate); }
+  __BOOTH_INLINE unsigned ballot(int predicate) const {
+    return Group::__by_rank(__ballot_sync(__lanes, predicate), __lanes);
+  }
+  template <class T>
+  __BOOTH_INLINE unsigned match_any(T value) const {
+    return Group::__by_rank(__match_any_sync(__lanes, value), __lanes);
+  }
+  template <class T>
+  __BOOTH_INLINE unsigned match_all(T value, int& agree) const {
+    return Group::__by_rank(__match_all_sync(__lanes, value, &agree), __lanes);
+  }
+
+  unsigned __rank, __groups;
+};
+
 __BOOTH_INLINE unsigned __lanes_of_tile(unsigned width) {
   return ~0u >> (32 - width) << (__booth::lane() & -width);
 }
@@ -57,43 +93,35 @@ struct thread_block_tile : thread_block_tile<width> {
 };
 
 template <unsigned width>
-struct thread_block_tile<width, void> : thread_group {
+struct thread_block_tile<width, void> : __warp_group<thread_block_tile<width>> {
   static_assert(width <= 32 && __builtin_popcount(width) == 1,
                 "a tile has 1, 2, 4, 8, 16 or 32 threads");
 
   __BOOTH_INLINE thread_block_tile(unsigned parent_rank, unsigned parent_size)
-      : thread_group(__lanes_of_tile(width)),
-        __rank(parent_rank / width),
-        __tiles((parent_size + width - 1) / width) {}
-  __BOOTH_INLINE void sync() const { __syncwarp(__lanes); }
+      : __warp_group<thread_block_tile>(__lanes_of_tile(width), parent_rank / width,
+                                        (parent_size + width - 1) / width) {}
   static __BOOTH_INLINE constexpr unsigned size() { return width; }
   static __BOOTH_INLINE constexpr unsigned num_threads() { return width; }
   static __BOOTH_INLINE unsigned thread_rank() { return __booth::thread_rank() % width; }
-  __BOOTH_INLINE unsigned meta_group_rank() const { return __rank; }
-  __BOOTH_INLINE unsigned meta_group_size() const { return __tiles; }
 
-#define __BOOTH_TILE_SHUFFLE(name, source)                                    \
-  template <class T>                                                          \
-  __BOOTH_INLINE T name(T value, unsigned operand) const {                    \
-    return __booth::shuffle(__lanes, value, __booth::source(operand, width)); \
+#define __BOOTH_TILE_SHUFFLE(name, source)                                          \
+  template <class T>                                                                \
+  __BOOTH_INLINE T name(T value, unsigned operand) const {                          \
+    return __booth::shuffle(this->__lanes, value, __booth::source(operand, width)); \
   }
   __BOOTH_TILE_SHUFFLE(shfl, lane_at)
   __BOOTH_TILE_SHUFFLE(shfl_up, lane_up)
   __BOOTH_TILE_SHUFFLE(shfl_down, lane_down)
   __BOOTH_TILE_SHUFFLE(shfl_xor, lane_xor)
 
-  __BOOTH_INLINE unsigned ballot(int predicate) const {
-    return (__ballot_sync(__lanes, predicate) & __lanes) >> (__booth::lane() & -width);
+  static __BOOTH_INLINE unsigned __by_rank(unsigned some, unsigned) {
+    return some >> (__booth::lane() & -width);
   }
-  __BOOTH_INLINE int any(int predicate) const { return ballot(predicate) != 0; }
-  __BOOTH_INLINE int all(int predicate) const { return ballot(!predicate) == 0; }
-
-  unsigned __rank, __tiles;
 };
 
-struct coalesced_group : thread_group {
-  using thread_group::thread_group;
-  __BOOTH_INLINE void sync() const { __syncwarp(__lanes); }
+struct coalesced_group : __warp_group<coalesced_group> {
+  __BOOTH_INLINE explicit coalesced_group(unsigned lanes, unsigned rank = 0, unsigned groups = 1)
+      : __warp_group(lanes, rank, groups) {}
 
   template <class T>
   __BOOTH_INLINE T shfl(T value, unsigned rank) const {
@@ -109,11 +137,24 @@ struct coalesced_group : thread_group {
   __BOOTH_INLINE T shfl_down(T value, unsigned distance) const {
     return shfl(value, thread_rank() + (thread_rank() + distance < size() ? distance : 0));
   }
-  __BOOTH_INLINE int any(int predicate) const { return __any_sync(__lanes, predicate); }
-  __BOOTH_INLINE int all(int predicate) const { return __all_sync(__lanes, predicate); }
+
+  static __BOOTH_INLINE unsigned __by_rank(unsigned some, unsigned lanes) {
+    unsigned ranks = 0;
+    for (unsigned bit = 1; lanes != 0; lanes &= lanes - 1, bit *= 2) {
+      if (some & lanes & -lanes) ranks |= bit;
+    }
+    return ranks;
+  }
 };
 
 __BOOTH_INLINE thread_block this_thread_block() { return {}; }
+template <unsigned most_threads>
+__BOOTH_INLINE thread_block this_thread_block(block_tile_memory<most_threads>&) {
+  return {};
+}
+__BOOTH_INLINE thread_block_tile<1> this_thread() {
+  return {thread_block::thread_rank(), thread_block::size()};
+}
 __BOOTH_INLINE grid_group this_grid() { return {}; }
 __BOOTH_INLINE coalesced_group coalesced_threads() { return coalesced_group(__activemask()); }
 
@@ -125,9 +166,51 @@ __BOOTH_INLINE thread_group tiled_partition(const thread_block&, unsigned width)
   return thread_group(__lanes_of_tile(width));
 }
 
+/// The lanes of `parent` whose ranks, divided by `width`, are the same as this thread's.
+__BOOTH_INLINE unsigned __lanes_of_part(const thread_group& parent, unsigned width) {
+  unsigned from = parent.__lanes;
+  for (unsigned n = parent.thread_rank() / width * width; n > 0; --n) from &= from - 1;
+  unsigned after = from;
+  for (unsigned n = width; n > 0; --n) after &= after - 1;
+  return from ^ after;
+}
+__BOOTH_INLINE thread_group tiled_partition(const thread_group& parent, unsigned width) {
+  return thread_group(parent.__lanes ? __lanes_of_part(parent, width) : __lanes_of_tile(width));
+}
+__BOOTH_INLINE coalesced_group tiled_partition(const coalesced_group& parent, unsigned width) {
+  return coalesced_group(__lanes_of_part(parent, width), parent.thread_rank() / width,
+                         (parent.size() + width - 1) / width);
+}
+
+template <class Group, class Label>
+__BOOTH_INLINE coalesced_group labeled_partition(const __warp_group<Group>& parent, Label label) {
+  const unsigned lanes = __match_any_sync(parent.__lanes, (unsigned long long)label);
+  const unsigned first = lanes & -lanes;
+  const unsigned firsts = __ballot_sync(parent.__lanes, first == 1u << __booth::lane());
+  return coalesced_group(lanes, __popc(firsts & (first - 1)), __popc(firsts));
+}
+template <class Group>
+__BOOTH_INLINE coalesced_group binary_partition(const __warp_group<Group>& parent, bool side) {
+  const unsigned yes = __ballot_sync(parent.__lanes, side),
+                 no = __ballot_sync(parent.__lanes, !side);
+  return coalesced_group(side ? yes : no, side && no != 0, (yes != 0) + (no != 0));
+}
+
 template <class Group>
 __BOOTH_INLINE void sync(const Group& group) {
   group.sync();
+}
+template <class Group>
+__BOOTH_INLINE void synchronize(const Group& group) {
+  group.sync();
+}
+template <class Group>
+__BOOTH_INLINE auto thread_rank(const Group& group) {
+  return group.thread_rank();
+}
+template <class Group>
+__BOOTH_INLINE auto group_size(const Group& group) {
+  return group.size();
 }
 
 // clang-format off

@@ -5,6 +5,7 @@
 
 #include <cuComplex.h>
 #include <cuda_bf16.h>
+#include <stdint.h>
 
 typedef struct __booth_library *cublasHandle_t, *cublasLtHandle_t, *curandGenerator_t,
     *cusolverDnHandle_t, *cusparseHandle_t;

@@ -28,6 +28,17 @@ __BOOTH_INLINE int __ffsll(long long x) { return __builtin_ffsll(x); }
 __BOOTH_INLINE unsigned __brev(unsigned x) { return __builtin_bitreverse32(x); }
 __BOOTH_INLINE unsigned long long __brevll(unsigned long long x) { return __builtin_bitreverse64(x); }
 
+// The place of the set bit that is `offset` set bits from `base`, counting that one; all ones if
+// there is none.
+__BOOTH_INLINE unsigned __fns(unsigned mask, unsigned base, int offset) {
+  if (offset == 0) return mask >> base & 1 ? base : ~0u;
+  const int step = offset > 0 ? 1 : -1;
+  for (; base < 32; base += step) {
+    if ((mask >> base & 1) && (offset -= step) == 0) return base;
+  }
+  return ~0u;
+}
+
 #define __BOOTH_BINARY_INTRINSIC(T, name, ...) __BOOTH_INLINE T name(T a, T b) { return __VA_ARGS__; }
 __BOOTH_BINARY_INTRINSIC(int, __mulhi, __booth::multiply_high(a, b))
 __BOOTH_BINARY_INTRINSIC(unsigned, __umulhi, __booth::multiply_high(a, b))
@@ -120,6 +131,12 @@ __BOOTH_INLINE int __dp4a(char4 a, char4 b, int sum) {
 __BOOTH_INLINE unsigned __dp4a(uchar4 a, uchar4 b, unsigned sum) {
   return __dp4a(__builtin_bit_cast(unsigned, a), __builtin_bit_cast(unsigned, b), sum);
 }
+#define __BOOTH_DP2A(sign, name, at) \
+  __BOOTH_INLINE sign int name(sign int a, sign int b, sign int sum) { \
+    return (unsigned)sum + (sign short)a * (sign char)(b >> at) + (sign short)(a >> 16) * (sign char)(b >> at >> 8); \
+  }
+__BOOTH_DP2A(signed, __dp2a_lo, 0) __BOOTH_DP2A(unsigned, __dp2a_lo, 0)
+__BOOTH_DP2A(signed, __dp2a_hi, 16) __BOOTH_DP2A(unsigned, __dp2a_hi, 16)
 
 #define __BOOTH_PACKED_IN(Part, name, ...) \
   __BOOTH_BINARY_INTRINSIC(unsigned, name, __booth::by_parts<Part>(a, b, [](Part x, Part y) { return __VA_ARGS__; }))
@@ -142,6 +159,24 @@ __BOOTH_PACKED_BY_SIGN(cmplt, -(x < y))
 __BOOTH_PACKED_BY_SIGN(cmple, -(x <= y))
 __BOOTH_PACKED_BY_SIGN(cmpgt, -(x > y))
 __BOOTH_PACKED_BY_SIGN(cmpge, -(x >= y))
+__BOOTH_PACKED(unsigned, seteq, x == y)
+__BOOTH_PACKED(unsigned, setne, x != y)
+__BOOTH_PACKED_BY_SIGN(setlt, x < y)
+__BOOTH_PACKED_BY_SIGN(setle, x <= y)
+__BOOTH_PACKED_BY_SIGN(setgt, x > y)
+__BOOTH_PACKED_BY_SIGN(setge, x >= y)
+__BOOTH_PACKED_BY_SIGN(avg, (x + y + (x + y >= 0)) >> 1)
+__BOOTH_PACKED(unsigned, haddu, (x + y) >> 1)
+
+#define __BOOTH_PACKED_BY_COUNT(count, sum) \
+  __BOOTH_INLINE unsigned __vneg##count(unsigned a) { return __vsub##count(0, a); } \
+  __BOOTH_INLINE unsigned __vnegss##count(unsigned a) { return __vsubss##count(0, a); } \
+  __BOOTH_INLINE unsigned __vabs##count(unsigned a) { return __vabsdiffs##count(a, 0); } \
+  __BOOTH_INLINE unsigned __vabsss##count(unsigned a) { return __vmaxs##count(a, __vnegss##count(a)); } \
+  __BOOTH_BINARY_INTRINSIC(unsigned, __vsads##count, sum(__vabsdiffs##count(a, b), 0x01010101u, 0u)) \
+  __BOOTH_BINARY_INTRINSIC(unsigned, __vsadu##count, sum(__vabsdiffu##count(a, b), 0x01010101u, 0u))
+__BOOTH_PACKED_BY_COUNT(2, __dp2a_lo)
+__BOOTH_PACKED_BY_COUNT(4, __dp4a)
 
 #define __BOOTH_SAME_BITS(To, name, From) \
   __BOOTH_INLINE To name(From x) { return __builtin_bit_cast(To, x); }

@@ -23,6 +23,17 @@ struct __BOOTH_NUMBER __BOOTH_ONE {
     return {__builtin_bit_cast(unsigned short, __value)};
   }
   __BOOTH_ANYWHERE constexpr operator float() const { return __value; }
+
+  // For `volatile` shared memory. Templates, so that the struct stays trivial to copy.
+  template <class T, class = typename __booth_when<__is_same(T, __BOOTH_ONE), T>::type>
+  __BOOTH_ANYWHERE __BOOTH_ONE(const volatile T& other)
+      : __BOOTH_ONE(__BOOTH_NAME(__booth_, _raw){*(const volatile unsigned short*)&other}) {}
+  template <class = void>
+  __BOOTH_ANYWHERE operator float() const volatile { return __BOOTH_ONE(*this); }
+  template <class = void>
+  __BOOTH_ANYWHERE void operator=(const __BOOTH_ONE& other) volatile {
+    *(volatile unsigned short*)this = __builtin_bit_cast(unsigned short, other.__value);
+  }
 };
 
 struct __BOOTH_NUMBER __align__(4) __BOOTH_TWO {
@@ -32,6 +43,9 @@ struct __BOOTH_NUMBER __align__(4) __BOOTH_TWO {
   __BOOTH_ANYWHERE constexpr __BOOTH_TWO(__BOOTH_ONE x, __BOOTH_ONE y) : x(x), y(y) {}
   __BOOTH_ANYWHERE constexpr __BOOTH_TWO(__BOOTH_NAME(__booth_, 2_raw) raw)
       : x(__BOOTH_NAME(__booth_, _raw){raw.x}), y(__BOOTH_NAME(__booth_, _raw){raw.y}) {}
+  __BOOTH_ANYWHERE operator __BOOTH_NAME(__booth_, 2_raw)() const {
+    return {__builtin_bit_cast(unsigned short, x), __builtin_bit_cast(unsigned short, y)};
+  }
 };
 
 #define __BOOTH_FUNCTION(Result, name, parameters, ...) \
@@ -96,13 +110,23 @@ __BOOTH_FUNCTION(__BOOTH_TWO, __lowhigh2highlow, (__BOOTH_TWO a), {a.y, a.x})
 #define __BOOTH_COMPARISON(name, ordered, unordered) \
   __BOOTH_OF_TWO(bool, __h##name, __h##name##2, ordered) \
   __BOOTH_OF_TWO(bool, __h##name##u, __h##name##u2, unordered) \
-  __BOOTH_FUNCTION(bool, __hb##name##2, (__BOOTH_TWO a, __BOOTH_TWO b), __h##name(a.x, b.x) && __h##name(a.y, b.y))
+  __BOOTH_FUNCTION(bool, __hb##name##2, (__BOOTH_TWO a, __BOOTH_TWO b), __h##name(a.x, b.x) && __h##name(a.y, b.y)) \
+  __BOOTH_FUNCTION(bool, __hb##name##u2, (__BOOTH_TWO a, __BOOTH_TWO b), __h##name##u(a.x, b.x) && __h##name##u(a.y, b.y))
+#define __BOOTH_PAIR_COMPARISON(op, both) \
+  __BOOTH_FUNCTION(bool, operator op, (const __BOOTH_TWO& a, const __BOOTH_TWO& b), both(a, b))
+#define __BOOTH_STEP(T, op, ...) \
+  __BOOTH_FUNCTION(T&, operator op##op, (T& a), a op##= T{__VA_ARGS__}) \
+  __BOOTH_ANYWHERE T operator op##op(T& a, int) { const T before = a; op##op a; return before; }
 #define __BOOTH_SMALL_MATH(name) __BOOTH_OF_ONE(h##name, h2##name, name##f(x))
 
 __BOOTH_ARITHMETIC(+, __hadd, __hadd2) __BOOTH_ARITHMETIC(-, __hsub, __hsub2)
 __BOOTH_ARITHMETIC(*, __hmul, __hmul2) __BOOTH_ARITHMETIC(/, __hdiv, __h2div)
 __BOOTH_OF_TWO(__BOOTH_ONE, __hmin, __hmin2, fminf(x, y))
 __BOOTH_OF_TWO(__BOOTH_ONE, __hmax, __hmax2, fmaxf(x, y))
+__BOOTH_OF_TWO(__BOOTH_ONE, __hmin_nan, __hmin2_nan, x != x || y != y ? x + y : fminf(x, y))
+__BOOTH_OF_TWO(__BOOTH_ONE, __hmax_nan, __hmax2_nan, x != x || y != y ? x + y : fmaxf(x, y))
+__BOOTH_STEP(__BOOTH_ONE, +, 1) __BOOTH_STEP(__BOOTH_TWO, +, 1, 1)
+__BOOTH_STEP(__BOOTH_ONE, -, 1) __BOOTH_STEP(__BOOTH_TWO, -, 1, 1)
 __BOOTH_OF_ONE(__hneg, __hneg2, -x) __BOOTH_OF_ONE(__habs, __habs2, fabsf(x)) __BOOTH_OF_ONE(hrcp, h2rcp, 1 / x)
 template <class T> __BOOTH_FUNCTION(__BOOTH_IF_ONE(T), operator-, (const T& a), __hneg(a))
 __BOOTH_FUNCTION(__BOOTH_TWO, operator-, (const __BOOTH_TWO& a), __hneg2(a))
@@ -110,7 +134,11 @@ __BOOTH_FUNCTION(__BOOTH_TWO, operator-, (const __BOOTH_TWO& a), __hneg2(a))
 __BOOTH_COMPARISON(eq, x == y, !(x < y || x > y)) __BOOTH_COMPARISON(ne, x < y || x > y, x != y)
 __BOOTH_COMPARISON(lt, x < y, !(x >= y)) __BOOTH_COMPARISON(le, x <= y, !(x > y))
 __BOOTH_COMPARISON(gt, x > y, !(x <= y)) __BOOTH_COMPARISON(ge, x >= y, !(x < y))
+__BOOTH_PAIR_COMPARISON(==, __hbeq2) __BOOTH_PAIR_COMPARISON(!=, __hbneu2)
+__BOOTH_PAIR_COMPARISON(<, __hblt2) __BOOTH_PAIR_COMPARISON(<=, __hble2)
+__BOOTH_PAIR_COMPARISON(>, __hbgt2) __BOOTH_PAIR_COMPARISON(>=, __hbge2)
 __BOOTH_FUNCTION(bool, __hisnan, (__BOOTH_ONE a), __builtin_isnan((float)a))
+__BOOTH_FUNCTION(__BOOTH_TWO, __hisnan2, (__BOOTH_TWO a), {__hisnan(a.x), __hisnan(a.y)})
 __BOOTH_FUNCTION(int, __hisinf, (__BOOTH_ONE a), __builtin_isinf_sign((float)a))
 
 __BOOTH_SMALL_MATH(ceil) __BOOTH_SMALL_MATH(floor) __BOOTH_SMALL_MATH(rint) __BOOTH_SMALL_MATH(trunc)
@@ -118,10 +146,14 @@ __BOOTH_SMALL_MATH(sqrt) __BOOTH_SMALL_MATH(rsqrt) __BOOTH_SMALL_MATH(sin) __BOO
 __BOOTH_SMALL_MATH(exp) __BOOTH_SMALL_MATH(exp2) __BOOTH_SMALL_MATH(exp10) __BOOTH_SMALL_MATH(tanh)
 __BOOTH_SMALL_MATH(log) __BOOTH_SMALL_MATH(log2) __BOOTH_SMALL_MATH(log10)
 
-__BOOTH_FUNCTION(__BOOTH_ONE, __hfma, (__BOOTH_ONE a, __BOOTH_ONE b, __BOOTH_ONE c),
-                 __booth::multiply_add_to_odd(a, b, c))
-__BOOTH_FUNCTION(__BOOTH_TWO, __hfma2, (__BOOTH_TWO a, __BOOTH_TWO b, __BOOTH_TWO c),
-                 {__hfma(a.x, b.x, c.x), __hfma(a.y, b.y, c.y)})
+#define __BOOTH_FUSED(suffix, ...) \
+  __BOOTH_ANYWHERE __BOOTH_ONE __hfma##suffix(__BOOTH_ONE a, __BOOTH_ONE b, __BOOTH_ONE c) { \
+    const double x = __booth::multiply_add_to_odd(a, b, c); \
+    return __VA_ARGS__; \
+  } \
+  __BOOTH_FUNCTION(__BOOTH_TWO, __hfma2##suffix, (__BOOTH_TWO a, __BOOTH_TWO b, __BOOTH_TWO c), \
+                   {__hfma##suffix(a.x, b.x, c.x), __hfma##suffix(a.y, b.y, c.y)})
+__BOOTH_FUSED(, x) __BOOTH_FUSED(_relu, x < 0 ? 0 : x) __BOOTH_FUSED(_sat, x > 1 ? 1 : x > 0 ? x : 0)
 
 __BOOTH_SHUFFLES(__BOOTH_ONE)
 __BOOTH_SHUFFLES(__BOOTH_TWO)

@@ -43,19 +43,26 @@ __BOOTH_INLINE int __syncthreads_and(int __predicate) {
   return __syncthreads_count(!__predicate) == 0;
 }
 
-__BOOTH_INLINE void __syncwarp(unsigned __members = ~0u) { __booth_warp_barrier(__members); }
+namespace __booth {
+/// HIP writes its masks in 64 bits, of which a warp here has the low 32.
+using Members = unsigned long long;
+}  // namespace __booth
+
+__BOOTH_INLINE void __syncwarp(__booth::Members __members = ~0u) {
+  __booth_warp_barrier(__members);
+}
 __BOOTH_INLINE unsigned __activemask() { return __booth_warp_active(); }
 
-__BOOTH_INLINE unsigned __ballot_sync(unsigned __members, int __predicate) {
+__BOOTH_INLINE unsigned __ballot_sync(__booth::Members __members, int __predicate) {
   return __booth_warp_ballot(__members, __predicate);
 }
-__BOOTH_INLINE int __any_sync(unsigned __members, int __predicate) {
+__BOOTH_INLINE int __any_sync(__booth::Members __members, int __predicate) {
   return __ballot_sync(__members, __predicate) != 0;
 }
-__BOOTH_INLINE int __all_sync(unsigned __members, int __predicate) {
+__BOOTH_INLINE int __all_sync(__booth::Members __members, int __predicate) {
   return __ballot_sync(__members, !__predicate) == 0;
 }
-__BOOTH_INLINE int __uni_sync(unsigned __members, int __predicate) {
+__BOOTH_INLINE int __uni_sync(__booth::Members __members, int __predicate) {
   return __all_sync(__members, __predicate) | __all_sync(__members, !__predicate);
 }
 
@@ -110,7 +117,7 @@ __BOOTH_INLINE T reduce_lanes(unsigned members, T value, Combine combine) {
 
 // clang-format off
 #define __BOOTH_SHUFFLE(T, name, Operand, source) \
-  __BOOTH_INLINE T name##_sync(unsigned __members, T __value, Operand __operand, int __width = 32) { \
+  __BOOTH_INLINE T name##_sync(__booth::Members __members, T __value, Operand __operand, int __width = 32) { \
     return __booth::shuffle(__members, __value, __booth::source(__operand, __width)); \
   } \
   __BOOTH_INLINE T name(T __value, Operand __operand, int __width = 32) { \
@@ -123,10 +130,10 @@ __BOOTH_INLINE T reduce_lanes(unsigned members, T value, Combine combine) {
   __BOOTH_SHUFFLE(T, __shfl_xor, int, lane_xor)
 #define __BOOTH_WARP_OPERATIONS(T) \
   __BOOTH_SHUFFLES(T) \
-  __BOOTH_INLINE unsigned __match_any_sync(unsigned __members, T __value) { \
+  __BOOTH_INLINE unsigned __match_any_sync(__booth::Members __members, T __value) { \
     return __booth::matching_lanes(__members, __value); \
   } \
-  __BOOTH_INLINE unsigned __match_all_sync(unsigned __members, T __value, int* __agree) { \
+  __BOOTH_INLINE unsigned __match_all_sync(__booth::Members __members, T __value, int* __agree) { \
     *__agree = __match_any_sync(__members, __value) == __ballot_sync(__members, 1); \
     return *__agree ? __members : 0; \
   }
@@ -136,7 +143,7 @@ __BOOTH_WARP_OPERATIONS(long long) __BOOTH_WARP_OPERATIONS(unsigned long long)
 __BOOTH_WARP_OPERATIONS(float) __BOOTH_WARP_OPERATIONS(double)
 
 #define __BOOTH_REDUCE(T, name, result) \
-  __BOOTH_INLINE T __reduce_##name##_sync(unsigned __members, T __value) { \
+  __BOOTH_INLINE T __reduce_##name##_sync(__booth::Members __members, T __value) { \
     return __booth::reduce_lanes(__members, __value, [](T a, T b) -> T { return result; }); \
   }
 __BOOTH_REDUCE(int, add, (unsigned)a + b) __BOOTH_REDUCE(unsigned, add, a + b)

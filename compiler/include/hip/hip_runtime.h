@@ -44,6 +44,18 @@ static __BOOTH_INLINE void abort() { __builtin_trap(); }
 __BOOTH_HIP_ATOMIC(atomicAdd, add) __BOOTH_HIP_ATOMIC(atomicSub, sub)
 __BOOTH_HIP_ATOMIC(atomicMin, min) __BOOTH_HIP_ATOMIC(atomicMax, max)
 __BOOTH_HIP_ATOMIC(unsafeAtomicAdd, add) __BOOTH_HIP_ATOMIC(safeAtomicAdd, add)
+__BOOTH_HIP_ATOMIC(atomicAnd, and) __BOOTH_HIP_ATOMIC(atomicOr, or) __BOOTH_HIP_ATOMIC(atomicXor, xor)
+template <class T, class = decltype(T() + 1)>
+__BOOTH_INLINE T atomicExch(T* __place, __remove_cv(T) __value) {
+  T __old;
+  __atomic_exchange(__place, &__value, &__old, __ATOMIC_RELAXED);
+  return __old;
+}
+template <class T, class = decltype(T() + 1)>
+__BOOTH_INLINE T atomicCAS(T* __place, __remove_cv(T) __old, __remove_cv(T) __value) {
+  __atomic_compare_exchange(__place, &__old, &__value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+  return __old;
+}
 
 namespace __booth {
 
@@ -57,22 +69,22 @@ __BOOTH_HIP_VECTORS(char) __BOOTH_HIP_VECTORS(uchar) __BOOTH_HIP_VECTORS(short)
 __BOOTH_HIP_VECTORS(ushort) __BOOTH_HIP_VECTORS(int) __BOOTH_HIP_VECTORS(uint)
 __BOOTH_HIP_VECTORS(long) __BOOTH_HIP_VECTORS(ulong) __BOOTH_HIP_VECTORS(longlong)
 __BOOTH_HIP_VECTORS(ulonglong) __BOOTH_HIP_VECTORS(float) __BOOTH_HIP_VECTORS(double)
-      // clang-format on
+    // clang-format on
 
-      template <class V>
-      using IfVector = typename Vector<V>::type;
-  template <class V>
-  using ElementOf = typename Vector<V>::Element;
+    template <class V>
+    using IfVector = typename Vector<V>::type;
+template <class V>
+using ElementOf = typename Vector<V>::Element;
 
-  template <class V, class Combine>
-  __BOOTH_ANYWHERE V by_elements(V a, const V& b, Combine combine) {
-    constexpr unsigned length = sizeof(V) / sizeof(a.x);
-    a.x = combine(a.x, b.x);
-    if constexpr (length > 1) a.y = combine(a.y, b.y);
-    if constexpr (length > 2) a.z = combine(a.z, b.z);
-    if constexpr (length > 3) a.w = combine(a.w, b.w);
-    return a;
-  }
+template <class V, class Combine>
+__BOOTH_ANYWHERE V by_elements(V a, const V& b, Combine combine) {
+  constexpr unsigned length = sizeof(V) / sizeof(a.x);
+  a.x = combine(a.x, b.x);
+  if constexpr (length > 1) a.y = combine(a.y, b.y);
+  if constexpr (length > 2) a.z = combine(a.z, b.z);
+  if constexpr (length > 3) a.w = combine(a.w, b.w);
+  return a;
+}
 
 }  // namespace __booth
 
@@ -92,11 +104,26 @@ __BOOTH_HIP_VECTORS(ulonglong) __BOOTH_HIP_VECTORS(float) __BOOTH_HIP_VECTORS(do
   __BOOTH_ANYWHERE __booth::IfVector<V>& operator op##=(V& a, const Other& b) { return a = a op b; }
 __BOOTH_HIP_OPERATOR(+) __BOOTH_HIP_OPERATOR(-) __BOOTH_HIP_OPERATOR(*) __BOOTH_HIP_OPERATOR(/)
 __BOOTH_HIP_OPERATOR(%) __BOOTH_HIP_OPERATOR(&) __BOOTH_HIP_OPERATOR(|) __BOOTH_HIP_OPERATOR(^)
+__BOOTH_HIP_OPERATOR(<<) __BOOTH_HIP_OPERATOR(>>)
     // clang-format on
 
     template <class V>
     __BOOTH_ANYWHERE __booth::IfVector<V> operator-(const V& a) {
   return __booth::by_elements(a, a, [](auto x, auto) { return -x; });
+}
+template <class V>
+__BOOTH_ANYWHERE __booth::IfVector<V> operator~(const V& a) {
+  return __booth::by_elements(a, a, [](auto x, auto) { return ~x; });
+}
+template <class V, class = __booth::IfVector<V>>
+__BOOTH_ANYWHERE bool operator==(const V& a, const V& b) {
+  bool same = true;
+  __booth::by_elements(a, b, [&same](auto x, auto y) { return same &= x == y; });
+  return same;
+}
+template <class V, class = __booth::IfVector<V>>
+__BOOTH_ANYWHERE bool operator!=(const V& a, const V& b) {
+  return !(a == b);
 }
 
 #endif

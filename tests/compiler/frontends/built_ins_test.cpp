@@ -350,9 +350,55 @@ TEST(CudaBuiltIns, Conversions) {
        {"__hiloint2double(__double2hiint(x), __double2loint(x))", x}});
 }
 
+// Each is tried on a value that differs between lanes and on one that does not.
+TEST(CudaBuiltIns, CastsSaturateAndLongShiftsClear) {
+  const auto x = [](size_t i) { return awkward[i]; };
+  const auto f = [](size_t i) -> double { return converted<float>(awkward[i], FE_TONEAREST); };
+  expect_all<double>(
+      Language::cuda,
+      "double x = ((double*)in)[i], big = ((double*)in)[16]; float f = x;"
+      "int n = 20 + i, whole = 32 + *(int*)in;",
+      awkward, {static_cast<uint32_t>(awkward.size())},
+      {{"(int)f", [&](size_t i) { return saturated<int>(f(i)); }},
+       {"(unsigned)f", [&](size_t i) { return saturated<uint32_t>(f(i)); }},
+       {"(long)x", [&](size_t i) { return saturated<int64_t>(x(i)); }},
+       {"(unsigned long)x", [&](size_t i) { return saturated<uint64_t>(x(i)); }},
+       {"(unsigned char)x", [&](size_t i) { return saturated<uint32_t>(x(i)) % 256; }},
+       {"(int)big + (unsigned)-big", [](size_t) { return INT_MAX; }},
+       {"(int)(f * NAN) + (unsigned)(f * NAN)", [](size_t) { return 0; }},
+       {"(1u << n) - 1", [](size_t i) -> uint32_t { return (uint64_t{1} << (20 + i)) - 1; }},
+       {"INT_MIN >> n", [](size_t i) { return int64_t{INT_MIN} >> (20 + i); }},
+       {"(1u << whole) + (~0u >> whole) + (8 >> whole)", [](size_t) { return 0; }}});
+}
+
+TEST(CudaBuiltIns, PackedIntegers) {
+  expect_values(Language::cuda, "unsigned u = one;",
+                {{"__vsadu4(0xff000a01 * u, 0x00ff0305)", 255 + 255 + 7 + 4},
+                 {"__vsads2(0x80000001 * u, 0x7fff0003)", 65535 + 2},
+                 {"__vavgs2(0xffff0001 * u, 0xfffe0002)", 0xfffe0002},
+                 {"__vavgu4(0xff01 * u, 0xfe02) - __vhaddu4(0xff01 * u, 0xfe02)", 0x0101},
+                 {"__vabsss4(0x80ff0100 * u)", 0x7f010100},
+                 {"__vneg2(u)", 0xffff},
+                 {"__vsetgts4(0x0180 * u, 0)", 0x0100},
+                 {"__dp2a_hi(int(0xfffe0003 * u), 0x05ff0000, 100)", 100 - 3 - 10},
+                 {"__fns(0xaaaaaaaa * u, 3, 2)", 5},
+                 {"__fns(0xaaaaaaaa * u, 2, -1)", 1},
+                 {"__fns(0xaaaaaaaa * u, 2, -2)", UINT32_MAX}});
+}
+
 TEST(CudaBuiltIns, HalfAndBfloat16) {
-  expect_values(Language::cuda, "half h = one; half2 p = __floats2half2_rn(one, 3);",
-                {{"h + half(0x1p-11f)", 1},
+  expect_values(Language::cuda,
+                "half h = one; half2 p = __floats2half2_rn(one, 3), q = p; half count = 5;"
+                "__shared__ volatile half cell; __shared__ volatile nv_bfloat16 wide;",
+                {{"(cell = h, cell = half(cell) + h, wide = 3 * one, cell * 10.f + wide)", 23},
+                 {"(count++, --count, count--)", 5},
+                 {"__high2float(++q)", 4},
+                 {"(p == p) + 2 * (p != q) + 4 * (q < p)", 3},
+                 {"__hfma_relu(h, -h, h / half(2)) + __hfma_sat(h, h, h)", 1},
+                 {"__hmax_nan(h, CUDART_NAN_FP16)", NAN},
+                 {"CUDART_MAX_NORMAL_FP16", 65504},
+                 {"__half2_raw(p).y", 0x4200},
+                 {"h + half(0x1p-11f)", 1},
                  {"h + 0x1p-11f", 1 + 0x1p-11},
                  {"__half_as_ushort(h / half(3))", 0x3555},
                  {"__float2half(65520 * one)", INFINITY},
@@ -413,6 +459,30 @@ TEST(CudaBuiltIns, WarpsAndBlocksWorkTogether) {
         [](size_t i) { return 4 + i / 8 * 100; }}});
 }
 
+TEST(CudaBuiltIns, GroupsArePartitioned) {
+  const auto sum_of_like = [](size_t i, size_t step) {
+    size_t sum = 0;
+    for (size_t j = i / 16 * 16; j < i / 16 * 16 + 16; ++j) sum += j % step == i % step ? j : 0;
+    return sum;
+  };
+  expect_all<int64_t>(
+      Language::cuda,
+      "namespace cg = cooperative_groups; __shared__ cg::block_tile_memory<64> room;"
+      "auto block = cg::this_thread_block(room); auto tile = cg::tiled_partition<16>(block);"
+      "auto thirds = cg::labeled_partition(tile, i % 3);"
+      "auto halves = cg::binary_partition(tile, i % 2); cg::thread_group any = tile;",
+      std::vector{0}, {64},
+      {{"cg::reduce(thirds, i, cg::plus<int>())", [&](size_t i) { return sum_of_like(i, 3); }},
+       {"cg::reduce(halves, i, cg::plus<int>())", [&](size_t i) { return sum_of_like(i, 2); }},
+       {"thirds.meta_group_size() * 10 + thirds.meta_group_rank()",
+        [](size_t i) { return 30 + i % 16 % 3; }},
+       {"halves.ballot(i % 16 >= 12)", [](size_t) { return 0xc0; }},
+       {"tile.match_any(i / 4)", [](size_t i) { return 15 << i % 16 / 4 * 4; }},
+       {"cg::tiled_partition(halves, 4).shfl(i, 0)", [](size_t i) { return i / 8 * 8 + i % 2; }},
+       {"cg::thread_rank(cg::tiled_partition(any, 4))", [](size_t i) { return i % 4; }},
+       {"(uintptr_t)cg::this_thread().meta_group_rank()", [](size_t i) { return i; }}});
+}
+
 TEST(CudaBuiltIns, Atomics) {
   std::vector<int> cells(8);
   const LoadModule module = compile_source(R"(
@@ -440,6 +510,45 @@ TEST(HipBuiltIns, VectorsHaveArithmetic) {
                  Language::hip),
              {.kernel = "k"}, {x});
   EXPECT_THAT(x, ElementsAre(20, 12, 13, 15));
+}
+
+TEST(HipBuiltIns, MasksHave64BitsAndAtomicsTakeAnyNumber) {
+  std::vector<double> x{1, 2, 0};
+  CompileRequest hip{.path = "/deck.job", .options = {"-Werror"}};
+  hip.language = Language::hip;
+  hip.inline_source = R"(__global__ void k(double* x) {
+      int2 v = make_int2(1, 2);
+      x[2] = __shfl_sync(0xffffffffffffffff, atomicExch(x, 5), 0) + atomicCAS(x + 1, 2, 6) +
+             10 * ((v << 1) == v + v) + 100 * (~v != v) + 1000 * (v == make_int2(1, 3));
+    })";
+  run_kernel(test_compiler().compile(hip)->module.value(), {.kernel = "k"}, {x});
+  EXPECT_THAT(x, ElementsAre(5, 6, 113));
+}
+
+TEST(Classes, MayBeAbstractAndHaveVirtualDestructors) {
+  for (const std::string includes : {"", "#include <new>\n"}) {
+    std::vector<int> x{3, 4};
+    const LoadModule module = compile_source(includes + R"(
+        struct Shape {
+          __device__ virtual ~Shape() {}
+          __device__ virtual int of(int) const = 0;
+        };
+        struct Square : Shape { __device__ int of(int n) const override { return n * n; } };
+        struct Twice : Shape { __device__ int of(int n) const override { return 2 * n; } };
+        __global__ void k(int* x) {
+          Square square;
+          Twice twice;
+          const Shape* shapes[] = {&square, &twice};
+          x[threadIdx.x] = shapes[threadIdx.x]->of(x[threadIdx.x]);
+        })");
+    run_kernel(module, {.kernel = "k", .block = {2}}, {x});
+    EXPECT_THAT(x, ElementsAre(9, 8));
+  }
+}
+
+TEST(Classes, AnEmptyOneIsAByteThatADeckCanGive) {
+  const LoadModule module = compile_source("struct Plus {}; __global__ void k(Plus plus) {}");
+  EXPECT_EQ(module.kernels.at(0).parameters.at(0).type, ScalarType::u8);
 }
 
 TEST(Arithmetic, IsFusedUnlessTheOptionsSayNot) {

@@ -1,0 +1,4 @@
+// The driver's header. Kernels have everything of it already, but for what it includes.
+#pragma once
+
+#include <stdint.h>
