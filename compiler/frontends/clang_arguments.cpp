@@ -169,11 +169,14 @@ Path our_header(std::string_view name) {
 }
 
 Words shared_arguments() {
-  // -O2 is for the IR that it makes Clang emit; no pass is run.
+  // -O2 is for the IR that it makes Clang emit; no pass is run. Kernels that work on a GPU leave
+  // out a `return` whose value nobody uses, and pass unset variables from the lanes that nobody
+  // reads; LLVM must not conclude that those paths are never taken.
   Words words = split(
       "-triple nvptx64-nvidia-cuda -target-cpu sm_75 -target-feature +ptx80 -O2 -ffp-contract=on "
       "-debug-info-kind=line-tables-only -dwarf-version=4 -fdebug-compilation-dir=/ "
       "-fgnuc-version=4.2.1 -discard-value-names -disable-free -fno-builtin-printf "
+      "-fno-strict-return -no-enable-noundef-analysis "
       "-ferror-limit 20 -nostdsysteminc -nobuiltininc");
   append(words, split(warning_arguments));
   // Ours come first, so that naming a vendor kit's folder under `include` changes nothing.

@@ -525,6 +525,32 @@ TEST(HipBuiltIns, MasksHave64BitsAndAtomicsTakeAnyNumber) {
   EXPECT_THAT(x, ElementsAre(5, 6, 113));
 }
 
+TEST(LooseCode, AShuffleMayBeGivenAVariableThatOnlyOneLaneSet) {
+  const std::pair<Language, const char*> kernels[] = {
+      {Language::cuda,
+       "__global__ void k(int* count) { int place;"
+       "if (threadIdx.x % 32 == 0) place = atomicAdd(count, 1);"
+       "count[1 + __shfl_sync(~0u, place, 0)] = 7; }"},
+      {Language::opencl,
+       "kernel void k(global int* count) { int place;"
+       "if (get_sub_group_local_id() == 0) place = atomic_inc(count);"
+       "count[1 + sub_group_broadcast(place, 0)] = 7; }"}};
+  for (const auto& [language, source] : kernels) {
+    std::vector<int> count(3);
+    run_kernel(compile_source(source, language), {.kernel = "k", .block = {64}}, {count});
+    EXPECT_THAT(count, ElementsAre(2, 7, 7));
+  }
+}
+
+TEST(LooseCode, AFunctionMayLeaveOutAReturnThatNobodyUses) {
+  std::vector<int> x{1, 2};
+  const LoadModule module = compile_source(R"(
+      __device__ int bump_odd(int* x) { if (*x % 2) return ++*x; }
+      __global__ void k(int* x) { bump_odd(x + threadIdx.x); })");
+  run_kernel(module, {.kernel = "k", .block = {2}}, {x});
+  EXPECT_THAT(x, ElementsAre(2, 2));
+}
+
 TEST(Classes, MayBeAbstractAndHaveVirtualDestructors) {
   for (const std::string includes : {"", "#include <new>\n"}) {
     std::vector<int> x{3, 4};
