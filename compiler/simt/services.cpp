@@ -1,7 +1,7 @@
 #include "compiler/simt/services.h"
 
 #include <llvm/ADT/MapVector.h>
-#include <llvm/Analysis/ValueTracking.h>
+
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
@@ -11,6 +11,7 @@
 
 #include "compiler/module/launch_abi.h"
 #include "compiler/passes/dialect.h"
+#include "compiler/passes/divisors.h"
 #include "compiler/simt/thread_function.h"
 
 namespace booth {
@@ -72,10 +73,12 @@ class ServiceCaller {
     } else if (intrinsic && (intrinsic->getIntrinsicID() == Intrinsic::trap ||
                              intrinsic->getIntrinsicID() == Intrinsic::debugtrap)) {
       stop(instruction, StopCause::trap, builder_.getInt32(0), no_text());
-    } else if (instruction.isIntDivRem() && instruction.getType()->isIntegerTy() &&
-               !isKnownNonZero(instruction.getOperand(1), function_.getDataLayout())) {
-      stop_if(builder_.CreateIsNull(instruction.getOperand(1)), instruction,
-              StopCause::division_by_zero, builder_.getInt32(0), no_text());
+    } else if (is_hidden_divisor(instruction)) {
+      Value* divisor = instruction.getOperand(0);
+      stop_if(builder_.CreateIsNull(divisor), instruction, StopCause::division_by_zero,
+              builder_.getInt32(0), no_text());
+      instruction.replaceAllUsesWith(divisor);
+      instruction.eraseFromParent();
     }
   }
 
@@ -92,28 +95,45 @@ class ServiceCaller {
           below[node->getBlock()].push_back(&instruction);
       }
     }
-    Type* word = builder_.getInt32Ty();
     for (const auto& [side, operations] : below) {
       auto* branch = dyn_cast<BranchInst>(side->getSinglePredecessor()->getTerminator());
-      if (!branch || !branch->isConditional()) continue;
-      const bool is_first = branch->getSuccessor(0) == side;
-      if (!below.contains(branch->getSuccessor(is_first ? 1 : 0))) continue;
-      builder_.SetInsertPoint(branch);
+      if (!branch || !branch->isConditional() || branch->getSuccessor(0) != side) continue;
+      const auto other = below.find(branch->getSuccessor(1));
+      if (other != below.end()) guard_sides(*branch, {operations, other->second});
+    }
+  }
+
+ private:
+  // One side may name lanes of the other that go on to return. Only both doing so is a meeting.
+  void guard_sides(BranchInst& branch, std::array<ArrayRef<Instruction*>, 2> sides) {
+    Module& module = *function_.getParent();
+    Type* word = builder_.getInt32Ty();
+    auto* waiting =
+        new GlobalVariable(module, word, false, GlobalValue::InternalLinkage, UndefValue::get(word),
+                           "", nullptr, GlobalValue::NotThreadLocal, shared_address_space);
+    const FunctionCallee ballot =
+        module.getOrInsertFunction("__booth_warp_ballot", word, word, word);
+    for (const unsigned side : {0, 1}) {
+      builder_.SetInsertPoint(&branch);
+      builder_.CreateStore(builder_.getInt32(0), waiting);
       Value* goes_elsewhere =
-          builder_.CreateXor(branch->getCondition(), builder_.getInt1(is_first));
+          builder_.CreateXor(branch.getCondition(), builder_.getInt1(side == 0));
       CallInst* others = builder_.CreateCall(
-          function_.getParent()->getOrInsertFunction("__booth_warp_ballot", word, word, word),
-          {builder_.getInt32(~0U), builder_.CreateZExt(goes_elsewhere, word)});
+          ballot, {builder_.getInt32(~0U), builder_.CreateZExt(goes_elsewhere, word)});
       others->setConvergent();
-      for (Instruction* operation : operations) {
+      for (Instruction* operation : sides[side]) {
         builder_.SetInsertPoint(operation);
-        stop_if(builder_.CreateIsNotNull(builder_.CreateAnd(operation->getOperand(0), others)),
+        Value* waits =
+            builder_.CreateIsNotNull(builder_.CreateAnd(operation->getOperand(0), others));
+        builder_.CreateAtomicRMW(AtomicRMWInst::Or, waiting,
+                                 builder_.CreateShl(builder_.CreateZExt(waits, word), side), {},
+                                 AtomicOrdering::Monotonic);
+        stop_if(builder_.CreateICmpEQ(builder_.CreateLoad(word, waiting), builder_.getInt32(3)),
                 *operation, StopCause::split_warp, builder_.getInt32(0), no_text());
       }
     }
   }
 
- private:
   Value* pointer(Value* value) { return builder_.CreateAddrSpaceCast(value, builder_.getPtrTy()); }
   Value* no_text() { return ConstantPointerNull::get(builder_.getPtrTy()); }
 
@@ -172,7 +192,7 @@ void call_services(Function& function, const BlockLayout* layout) {
   ServiceCaller caller(function, layout);
   SmallVector<Instruction*> candidates;
   for (Instruction& instruction : instructions(function)) {
-    if (isa<CallInst>(instruction) || instruction.isIntDivRem()) candidates.push_back(&instruction);
+    if (isa<CallInst>(instruction)) candidates.push_back(&instruction);
   }
   for (Instruction* instruction : candidates) caller.lower(*instruction);
   caller.guard_warp_operations();

@@ -10,7 +10,6 @@
 #include "compiler/passes/inline_calls.h"
 #include "compiler/passes/memory_objects.h"
 #include "compiler/passes/optimizer.h"
-#include "compiler/simt/scratch.h"
 
 namespace booth {
 
@@ -66,7 +65,8 @@ Function* make_thread_function(Function& kernel, Optimizer& optimizer) {
   Function* thread = Function::Create(FunctionType::get(builder.getVoidTy(), types, false),
                                       Function::ExternalLinkage, "thread", kernel.getParent());
   for (const Attribute& attribute : kernel.getAttributes().getFnAttrs()) {
-    if (attribute.isStringAttribute() || attribute.hasAttribute(Attribute::StackAlignment))
+    if (attribute.isStringAttribute() || attribute.hasAttribute(Attribute::StackAlignment) ||
+        attribute.hasAttribute(Attribute::NullPointerIsValid))
       thread->addFnAttr(attribute);
   }
   thread->setDoesNotThrow();
@@ -92,11 +92,10 @@ Function* make_thread_function(Function& kernel, Optimizer& optimizer) {
 
 bool needs_warps(const Function& function) {
   return any_of(instructions(function), [](const Instruction& instruction) {
-    const Value* pointer = accessed_pointer(instruction);
-    if (!pointer) return is_warp_operation(operation_of(instruction));
-    if (!instruction.isVolatile() || instruction.isAtomic()) return false;
-    if (instruction.hasMetadata(scratch_mark)) return true;
-    return is_block_memory(pointer) && !isa_and_nonnull<AllocaInst>(object_behind(pointer));
+    const auto* store = dyn_cast<StoreInst>(&instruction);
+    if (!store) return is_warp_operation(operation_of(instruction));
+    return store->isVolatile() && !store->isAtomic() &&
+           !isa_and_nonnull<AllocaInst>(object_behind(store->getPointerOperand()));
   });
 }
 

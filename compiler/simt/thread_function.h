@@ -40,7 +40,7 @@ inline constexpr unsigned first_parameter = static_cast<unsigned>(Given::count);
 llvm::Function* make_thread_function(llvm::Function& kernel, Optimizer& optimizer);
 
 /// Whether the code relies on a warp's threads running together: it has warp operations, or
-/// volatile accesses to shared memory as kernels older than those do.
+/// volatile stores, as kernels older than those do.
 bool needs_warps(const llvm::Function& function);
 
 /// Chooses the layout for blocks of shape `block`, with vectors of at most `lanes`.

@@ -6,6 +6,7 @@
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
 #include "compiler/passes/contract.h"
+#include "compiler/passes/divisors.h"
 #include "compiler/passes/expand_copies.h"
 #include "compiler/passes/inline_calls.h"
 #include "compiler/passes/memory_objects.h"
@@ -44,6 +45,7 @@ Status prepare_callees(Function& thread, bool fuses, Optimizer& optimizer) {
                               "it what it needs")};
       }
     }
+    reveal_safe_divisors(*function);
     contract_multiply_adds(*function, fuses);
     call_services(*function, nullptr);
   }
@@ -51,10 +53,13 @@ Status prepare_callees(Function& thread, bool fuses, Optimizer& optimizer) {
 }
 
 void optimize_thread(Function& thread, bool fuses, Optimizer& optimizer) {
+  optimizer.promote(thread);
+  reveal_safe_divisors(thread);
   expand_copies(thread);
   separate_objects(thread);
   keep_barrier_loops_rolled(thread);
   optimizer.simplify(thread);
+  if (reveal_safe_divisors(thread)) optimizer.simplify(thread);
   optimizer.scalarize(thread);
   contract_multiply_adds(thread, fuses);
 }
@@ -134,6 +139,7 @@ Result<VectorizedKernel> vectorize(Function& kernel, const Signature& signature,
                                    const VariantRequest& request, WideningContext& context,
                                    Optimizer& optimizer) {
   const VectorUnit& unit = context.unit;
+  for (Function& function : *kernel.getParent()) hide_divisors(function);
   Function& thread = *make_thread_function(kernel, optimizer);
   BOOTH_TRY(prepare_callees(thread, unit.fuses, optimizer));
   const bool warps = needs_warps(thread);

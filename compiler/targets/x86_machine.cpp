@@ -71,6 +71,8 @@ void retarget_to_x86(Module& module, const TargetMachine& machine) {
     function.removeFnAttrs(theirs.addAttribute(Attribute::OptimizeNone));
     // LLVM would spill vectors to unaligned slots, where a load cannot take over from a store.
     function.addFnAttr(Attribute::getWithStackAlignment(module.getContext(), Align(64)));
+    // Or LLVM would delete a path that uses a null pointer, and the fault with it.
+    function.addFnAttr(Attribute::NullPointerIsValid);
     function.addFnAttr("no-builtins");
     function.addFnAttr("probe-stack", "inline-asm");
     function.addFnAttr("prefer-vector-width", "512");

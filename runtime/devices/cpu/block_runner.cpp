@@ -237,6 +237,7 @@ class Runner final : public BlockRunner {
     outcome.result.seconds = std::chrono::duration<double>(Clock::now() - start).count();
     set_alarm(std::nullopt);
     std::vector<PrintBuffer*> buffers;
+    buffers.reserve(cores_.size());
     for (Core& core : cores_) buffers.push_back(&core.printed);
     PrintBuffer::collect(buffers, outcome.result);
     return outcome;

@@ -8,7 +8,8 @@ namespace {
 using namespace std::chrono_literals;
 
 // Runs `k(int n, int* out)`, with 61 elements in `out`; the body is on line 2.
-KernelOutcome run(const std::string& body, KernelLaunch launch = {"k", {4}, {32}}, int n = 61) {
+KernelOutcome run(const std::string& body, const KernelLaunch& launch = {"k", {4}, {32}},
+                  int n = 61) {
   std::vector<int> out(61);
   const LoadModule module = compile_source(
       "__device__ int deep(int n) { volatile int a[99]; a[1] = n; return deep(n + 1) + a[1]; }"
@@ -78,6 +79,25 @@ TEST(CpuDevice, AShuffleWhosePartnersTookTheOtherBranchStopsRatherThanGuesses) {
   EXPECT_EQ(split("i & 1", "~0u", "~0u").fault->code, "G0D2");
   EXPECT_EQ(fault_of(split("i & 1", "0xaaaaaaaa", "0x55555555")), "none");
   EXPECT_EQ(fault_of(split("n > 5", "~0u", "~0u")), "none");
+}
+
+TEST(CpuDevice, LanesMayLeaveALoopAndWaitForTheRestOfTheirWarp) {
+  EXPECT_EQ(fault_of(run(R"(int v = i, left = i % 5; unsigned going = ~0u;
+    while (true) { going = __ballot_sync(going, left > 0); if (left-- <= 0) break; v += __shfl_sync(going, v, i % 32); }
+    v = __shfl_sync(~0u, v, 0); if (i < n) out[i] = v;)")),
+            "none");
+}
+
+TEST(CpuDevice, FaultsThatTheOptimizerCanForeseeStillHappen) {
+  for (const char* quotient :
+       {"1 / out[60]", "n / (blockDim.x / 256)", "n / (i == 5 ? 0 : 3)", "n % (i & 1)"}) {
+    EXPECT_EQ(fault_of(run(fmt::format("if (i < 60) out[i] = {};", quotient))),
+              "G0C9 an integer was divided by zero")
+        << quotient;
+  }
+  EXPECT_THAT(fault_of(run("int* p = nullptr; if (i > 3) p = out; *p = 1;")),
+              testing::StartsWith("G0C5"));
+  EXPECT_THAT(fault_of(run("int* p = nullptr; if (i == 3) *p = 1;")), testing::StartsWith("G0C5"));
 }
 
 TEST(CpuDevice, EndlessRecursionIsNotTakenForAWildPointer) {
