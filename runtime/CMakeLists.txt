@@ -7,9 +7,8 @@ booth_part(booth_devices devices booth_module Threads::Threads ${CMAKE_DL_LIBS})
 booth_part(booth_steps steps booth_deck booth_devices booth_store)
 booth_part(booth_scheduler scheduler booth_steps booth_report)
 booth_part(booth_cli cli booth_scheduler)
-# CLI11 is all templates, runs once, and builds in a third of the time unoptimised.
 set_source_files_properties(cli/command_line.cpp PROPERTIES
-  COMPILE_DEFINITIONS BOOTH_VERSION="${PROJECT_VERSION}" COMPILE_OPTIONS -O0)
+  COMPILE_DEFINITIONS BOOTH_VERSION="${PROJECT_VERSION}")
 
 add_executable(booth cli/main.cpp)
 target_link_libraries(booth booth_cli)
