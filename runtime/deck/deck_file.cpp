@@ -316,12 +316,34 @@ bool is_fit_to_parse(const DeckFile& file, Reporter& reporter) {
   return true;
 }
 
+constexpr std::string_view no_break_space = "\u00A0";
+
+// One that indents or follows a colon or dash, on the line at `offset` or the one before: YAML
+// reads it as part of a word, and may find fault only with the next line.
+std::optional<size_t> false_space(std::string_view text, size_t offset) {
+  const size_t line = text.substr(0, offset).rfind('\n');
+  const size_t start = line == std::string_view::npos ? 0 : text.substr(0, line).rfind('\n') + 1;
+  const std::string_view near = text.substr(0, text.find('\n', offset));
+  for (size_t at = start; (at = near.find(no_break_space, at)) != std::string_view::npos; ++at) {
+    const size_t before = near.substr(0, at).find_last_not_of(' ');
+    if (before == std::string_view::npos || near[before] == '\n' || near[before] == ':' ||
+        near[before] == '-')
+      return at;
+  }
+  return std::nullopt;
+}
+
 void report_syntax(const YAML::Exception& failure, const DeckFile& file, TreeBuilder& builder,
                    Reporter& reporter) {
   const std::string_view text = file.text;
   const size_t offset = std::min<size_t>(std::max(failure.mark.pos, 0), text.size());
   if (const auto tab = indenting_tab(text, offset); tab && !builder.in_flow())
     return builder.report_tab(*tab);
+  if (const auto space = false_space(text, offset)) {
+    return reporter.report({&file, *space, no_break_space.size()}, Mistake::syntax,
+                           "this is a no-break space, which YAML does not take for a space",
+                           "type it again; text that is copied from a web page often has them");
+  }
   std::string hint;
   const size_t start = text.substr(0, offset).rfind('\n') + 1;
   const std::string_view line = text.substr(start, text.find('\n', offset) - start);

@@ -54,7 +54,7 @@ std::optional<std::string> MemberReader::name(Value value, std::string_view what
   if (read && (read->size() > longest_name || !std::ranges::all_of(*read, is_allowed))) {
     report(value, Mistake::bad_value,
            fmt::format("\"{:.{}}\" cannot be a name", *read, longest_name),
-           fmt::format("use up to {} letters, digits and _ - . @ #", longest_name));
+           fmt::format("use up to {} ASCII letters, digits and _ - . @ #", longest_name));
   }
   return read;
 }

@@ -121,6 +121,7 @@ TEST_F(Deck, OneSlipMakesOneMessage) {
       {"job: T\nsteps: []\n", "BTH0204E `steps` must be a list"},
       {"job: [T\n", "BTH0102E"},
       {",", "BTH0102E"},
+      {"job:\u00A0T\nsteps: []\n", "t.job:1:5: BTH0102E this is a no-break space"},
       {start + "time: \"1s\n", "t.job:4:7: BTH0102E this quote is never closed"},
       {"job: T\nsteps:\n\t- name: C\n", "t.job:3:1: BTH0103E"},
       {"job: T\nset:\n  A: 1\n\tB: 2\n", "t.job:4:1: BTH0103E"},
@@ -445,7 +446,7 @@ TEST_F(Deck, RefusesARouteToAFileThatHasAnotherUse) {
       "- {name: P, proc: p}";
   for (const std::string name :
        {"k.cu", "t.job", "p.proc", "in.bin", "t.csv", "out.bin", "gold.bin"}) {
-    EXPECT_THAT(mistake("route: {'*': {path: ./" + name + "}}\n" + steps),
+    EXPECT_THAT(mistake(fmt::format("route: {{'*': {{path: ./{}}}}}\n{}", name, steps)),
                 HasSubstr("BTH0210E this route would empty " + name + ", which has another use"));
   }
   EXPECT_EQ(mistakes("route: {A.*: {path: log.txt}, B.*: {path: log.txt}}\n" + steps), "");

@@ -232,7 +232,7 @@ TEST_F(Validation, ShowsEnoughDigitsToTellTheValuesApart) {
 }
 
 TEST_F(Validation, NeverTakesARowOfDataForTheHeader) {
-  const std::string table = folder.write("r.csv", "5,0\n6,1\n7,2\n");
+  folder.write("r.csv", "5,0\n6,1\n7,2\n");
   for (const std::string column : {"0", "1"}) {
     const Result<Verdict> verdict = try_check("out: {type: i32, values: [1, 2]}",
                                               "expect: {path: r.csv, column: " + column + "}");
