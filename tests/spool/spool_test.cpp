@@ -283,9 +283,8 @@ TEST(Csv, QuotesOnlyWhatNeedsIt) {
 }
 
 TEST(Table, AlignsEscapesAndFits) {
-  Table table{
-      .columns = {{"NAME"}, {"N", true}, {"NOTE"}},
-      .rows = {{{"été"}, {"5"}, {"bell\a"}}, {{"x"}, {"1000"}, {"a rather long note"}}}};
+  Table table{.columns = {{"NAME"}, {"N", true}, {"NOTE"}},
+              .rows = {{{"été"}, {"5"}, {"bell\a"}}, {{"x"}, {"1000"}, {"a rather long note"}}}};
   EXPECT_EQ(table.text({}),
             "NAME     N  NOTE\n"
             "été      5  bell\\x07\n"
