@@ -14,6 +14,7 @@
 #include <clang/Sema/Sema.h>
 #include <llvm/IR/Module.h>
 
+#include "compiler/frontends/macro_shield.h"
 #include "compiler/frontends/module_symbols.h"
 #include "compiler/frontends/read_signature.h"
 #include "compiler/frontends/source_files.h"
@@ -220,6 +221,7 @@ class GenerateUnit final : public clang::ASTFrontendAction {
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef) override {
     compiler.getPreprocessor().AddPragmaHandler(new InstancePragma(compiler, request_.instances));
+    shield_our_headers(compiler.getPreprocessor());
     auto generator = clang::CreateLLVMCodeGen(compiler, request_.path, context_);
     generator_ = generator.get();
     return std::make_unique<DeviceCodeOnly>(alone(std::move(generator)));

@@ -551,6 +551,24 @@ TEST(LooseCode, AFunctionMayLeaveOutAReturnThatNobodyUses) {
   EXPECT_THAT(x, ElementsAre(2, 2));
 }
 
+TEST(Macros, DoNotReachIntoOurHeaders) {
+  for (const Language language : {Language::cuda, Language::hip}) {
+    CompileRequest request{.path = "/deck.job", .defines = {"T=float", "V=4", "NDEBUG"}};
+    request.language = language;
+    request.inline_source = R"(
+        #define width 16
+        #define gone 1
+        #undef gone
+        #include <assert.h>
+        #include <cooperative_groups.h>
+        #include <cuda_fp16.h>
+        __global__ void k(T* x) { int gone = V; assert(false); *x = half(*x + width + gone); })";
+    std::vector<float> x{1};
+    run_kernel(test_compiler().compile(request)->module.value(), {.kernel = "k"}, {x});
+    EXPECT_THAT(x, ElementsAre(21));
+  }
+}
+
 TEST(Classes, MayBeAbstractAndHaveVirtualDestructors) {
   for (const std::string includes : {"", "#include <new>\n"}) {
     std::vector<int> x{3, 4};
