@@ -26,7 +26,8 @@ class MacroShield final : public clang::PPCallbacks {
                         clang::SrcMgr::CharacteristicKind, clang::FileID,
                         clang::SourceLocation place) override {
     if (reason == LexedFileChangeReason::ExitFile) {
-      if (depth_ > 0 && --depth_ == 0) restore(place);
+      if (depth_ == 1) restore(place);
+      if (depth_ > 0) --depth_;
     } else if (depth_ > 0) {
       ++depth_;
     } else if (const auto entry = sources_.getFileEntryRefForID(file);
