@@ -60,8 +60,10 @@ Decks Decks::read(const std::vector<Path>& files, const DeckOptions& options) {
     for (const Node* document : file.documents) {
       const JobPlan& plan =
           contents.plans.emplace_back(*document, contents.options, contents.files, reporter);
-      for (size_t member = 0; member < plan.member_count(); ++member)
+      for (size_t member = 0; member < plan.member_count(); ++member) {
+        contents.files.start_member();
         plan.expand(member, contents.files, reporter);
+      }
       contents.ends.push_back(decks.member_count() + plan.member_count());
     }
   }

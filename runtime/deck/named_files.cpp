@@ -108,6 +108,8 @@ void NamedFiles::note_reference(const std::string& path, const Node& where) {
 
 void NamedFiles::note_saved(const std::string& path, const Node& where) {
   saved_.try_emplace(path, &where);
+  if (savers_.try_emplace(path, member_).first->second != member_)
+    saved_by_several_.try_emplace(path, &where);
 }
 
 void NamedFiles::note_input(const std::string& path, const Node& where) {
@@ -126,6 +128,12 @@ void NamedFiles::refuse_overwriting(Reporter& reporter) const {
                         fmt::format("{}:{} uses it as `expect`; save under another name",
                                     use.file->name, use.line));
       });
+  for (const auto& [path, where] : saved_by_several_) {
+    reporter.report(
+        place_of(*where), Mistake::saves_over_reference,
+        fmt::format("several jobs would save {}, and all but one would be lost", path),
+        "they run side by side; give each its own name, as a matrix symbol in the name does");
+  }
   if (routed_.empty()) return;
   Mentions in_use = inputs_;
   in_use.insert(saved_.begin(), saved_.end());

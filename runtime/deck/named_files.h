@@ -34,13 +34,15 @@ class NamedFiles {
   /// True also of a table that cannot be read: that is reported once, where it is named.
   bool may_have_column(const std::string& table, const std::string& column);
 
+  /// What is noted from now on is another member's.
+  void start_member() { ++member_; }
   void note_reference(const std::string& path, const Node& where);
   void note_input(const std::string& path, const Node& where);
   void note_saved(const std::string& path, const Node& where);
   void note_routed(const std::string& path, const Node& where);
 
   /// Reports, under whatever names, each `save` over a reference, and each route to a file that the
-  /// decks have another use for.
+  /// decks have another use for. Also reports a file that several members save.
   void refuse_overwriting(Reporter& reporter) const;
 
  private:
@@ -51,6 +53,9 @@ class NamedFiles {
   std::map<std::string, std::map<std::string, std::string>> procedures_;
   std::unordered_map<std::string, Problem> problems_;
   std::unordered_map<std::string, const Node*> references_, inputs_, saved_, routed_;
+  std::unordered_map<std::string, size_t> savers_;
+  std::map<std::string, const Node*> saved_by_several_;
+  size_t member_ = 0;
   int searches_ = 0;
 };
 

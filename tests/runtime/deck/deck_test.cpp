@@ -453,6 +453,12 @@ TEST_F(Deck, RefusesARouteToAFileThatHasAnotherUse) {
 }
 
 TEST_F(Deck, RefusesSavesThatWouldBeLost) {
+  const auto members = [&](const std::string& name) {
+    return "matrix: {N: [1, 2]}\n" +
+           running("threads: 1, args: {x: {shape: 1, save: " + name + "}}");
+  };
+  EXPECT_THAT(mistake(members("a.npy")), HasSubstr("BTH0210E several jobs would save"));
+  EXPECT_EQ(mistakes(members("a$N.npy")), "");
   EXPECT_THAT(mistake(running(
                   "threads: 1, args: {x: {shape: 1, save: a.npy}, y: {shape: 1, save: a.npy}}")),
               HasSubstr("BTH0210E both x and y would be saved as a.npy"));
