@@ -4,6 +4,7 @@
 #include <llvm/Analysis/ScopedNoAliasAA.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/Error.h>
+#include <llvm/Transforms/Scalar/LoopUnrollPass.h>
 
 namespace booth {
 
@@ -25,8 +26,8 @@ struct Optimizer::Managers {
     builder.crossRegisterProxies(loops, functions, components, modules);
   }
 
-  void run(Function& function, StringRef pipeline) {
-    FunctionPassManager passes;
+  void run(Function& function, StringRef pipeline,
+           FunctionPassManager passes = FunctionPassManager()) {
     cantFail(builder.parsePassPipeline(passes, pipeline));
     passes.run(function, functions);
     functions.clear();
@@ -56,6 +57,12 @@ void Optimizer::simplify(Function& function) {
 
 void Optimizer::scalarize(Function& function) {
   managers_->run(function, "scalarizer<load-store>,early-cse,adce");
+}
+
+void Optimizer::unroll_marked_loops(Function& function) {
+  FunctionPassManager passes;
+  passes.addPass(LoopUnrollPass(LoopUnrollOptions(2, /*OnlyWhenForced=*/true)));
+  managers_->run(function, "early-cse,simplifycfg", std::move(passes));
 }
 
 void Optimizer::normalize(Function& function) {

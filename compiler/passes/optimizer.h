@@ -22,6 +22,8 @@ class Optimizer {
   void simplify(llvm::Function& function);
   /// Splits short vectors such as float4 into their elements.
   void scalarize(llvm::Function& function);
+  /// Unrolls the loops whose metadata gives a count.
+  void unroll_marked_loops(llvm::Function& function);
   /// Leaves only two-way branches, and loops that are reducible, simplified and in LCSSA form.
   void normalize(llvm::Function& function);
   /// Removes the redundancy that cutting at barriers or widening leaves.

@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "compiler/simt/arrange_accesses.h"
+#include "compiler/simt/records.h"
 #include "compiler/simt/services.h"
 #include "compiler/simt/widen.h"
 
@@ -53,14 +53,12 @@ class CostModel {
 
   // One pass through a loop's own blocks, or the function's, and every pass of the loops inside.
   double cycles_in(const Loop* scope) const {
-    SmallVector<const BasicBlock*> blocks;
-    for (const BasicBlock* block : flow_.order()) {
+    SmallVector<BasicBlock*> blocks;
+    for (BasicBlock* block : flow_.order()) {
       if (flow_.loop_of(block) == scope && !flow_.is_rare(block)) blocks.push_back(block);
     }
     double busy = scope ? 0 : gang_loop_cycles;
-    for (const BasicBlock* block : blocks) {
-      for (const Instruction& instruction : *block) busy += cycles_of(instruction);
-    }
+    for (BasicBlock* block : blocks) busy += cycles_of(*block);
     const double registers = registers_needed(blocks) + (scope ? registers_for_exits(*scope) : 0);
     busy += spill_cycles * std::max(0.0, registers - unit_.registers);
     // Without a recurrence, successive passes overlap as far as the window reaches.
@@ -114,10 +112,25 @@ class CostModel {
       case AccessPattern::uniform: return test + 0.5;
       case AccessPattern::contiguous:
       case AccessPattern::reversed: return test + 0.5 * vectors;
-      case AccessPattern::strided:
-        return record_fields(access, shapes_) != 0 ? test + 2 * vectors : 0.8 * gang_.width();
+      case AccessPattern::strided: return 0.8 * gang_.width();
       default: return (isa<LoadInst>(access) && unit_.gathers_quickly ? 1.2 : 1.8) * gang_.width();
     }
+  }
+
+  double cycles_of(BasicBlock& block) const {
+    double cycles = 0;
+    for (auto next = block.begin(); next != block.end();) {
+      const std::optional<RecordRun> run = record_run(*next, shapes_);
+      if (!run || gang_.lanes == 1) {
+        cycles += cycles_of(*next++);
+        continue;
+      }
+      const double shuffles =
+          1.5 * run->accesses.size() * registers_in_row(getLoadStoreType(&*next));
+      cycles += rows_of(*next) * (shuffles + (run->is_array ? 1 : 0.8 * gang_.width()));
+      std::advance(next, run->accesses.size());
+    }
+    return cycles;
   }
 
   double cycles_of(const Instruction& instruction) const {

@@ -1,5 +1,7 @@
 #include "compiler/simt/lane_array.h"
 
+#include "compiler/simt/scratch.h"
+
 namespace booth {
 
 using namespace llvm;
@@ -42,6 +44,33 @@ Value* LaneArray::address(Value* lane) const { return gang_.ir.CreateGEP(stored_
 
 Value* LaneArray::column_address(unsigned column) const {
   return address(gang_.ir.getInt64(column * gang_.gang.lanes));
+}
+
+LaneReader lane_reader(GangBuilder& gang, const Instruction& user, Value* value, unsigned row,
+                       LaneArray::Placement placement) {
+  IRBuilder<>& ir = gang.ir;
+  const Shape shape = gang.shapes.of(value);
+  if (shape.kind == Shape::linear) {
+    return [&gang, &ir, shape, base = gang.base(value, row)](Value* lane) {
+      return shape.stride == 0 ? base
+                               : gang.advanced(base, ir.CreateMul(lane, ir.getInt64(shape.stride)));
+    };
+  }
+  const std::optional<NarrowAddress> address =
+      value == accessed_pointer(user)
+          ? gang.narrow_address(value, row, user.hasMetadata(scratch_mark))
+          : std::nullopt;
+  if (!address) {
+    return [values = LaneArray(gang, gang.parts(value, row), placement)](Value* lane) {
+      return values.get(lane);
+    };
+  }
+  return
+      [&ir, address, value, offsets = LaneArray(gang, address->offsets, placement)](Value* lane) {
+        return ir.CreateAddrSpaceCast(ir.CreateGEP(ArrayType::get(ir.getInt8Ty(), address->scale),
+                                                   address->base, offsets.get(lane)),
+                                      value->getType());
+      };
 }
 
 }  // namespace booth

@@ -29,4 +29,9 @@ class LaneArray {
   Placement placement_ = anywhere;
 };
 
+/// Gives one lane, a 64-bit number, of an operand of `user`.
+using LaneReader = std::function<llvm::Value*(llvm::Value* lane)>;
+LaneReader lane_reader(GangBuilder& gang, const llvm::Instruction& user, llvm::Value* value,
+                       unsigned row, LaneArray::Placement placement = LaneArray::anywhere);
+
 }  // namespace booth

@@ -1,6 +1,6 @@
 // What has no vector form runs in a loop over the lanes that are on.
 #include "compiler/simt/lane_array.h"
-#include "compiler/simt/scratch.h"
+
 #include "compiler/simt/widen.h"
 
 namespace booth {
@@ -8,33 +8,6 @@ namespace booth {
 using namespace llvm;
 
 namespace {
-
-using LaneReader = std::function<Value*(Value* lane)>;
-
-LaneReader reader_of(GangBuilder& gang, const Instruction& user, Value* value, unsigned row) {
-  IRBuilder<>& ir = gang.ir;
-  const Shape shape = gang.shapes.of(value);
-  if (shape.kind == Shape::linear) {
-    return [&gang, &ir, shape, base = gang.base(value, row)](Value* lane) {
-      return shape.stride == 0 ? base
-                               : gang.advanced(base, ir.CreateMul(lane, ir.getInt64(shape.stride)));
-    };
-  }
-  const std::optional<NarrowAddress> address =
-      value == accessed_pointer(user)
-          ? gang.narrow_address(value, row, user.hasMetadata(scratch_mark))
-          : std::nullopt;
-  if (!address) {
-    return [values = LaneArray(gang, gang.parts(value, row))](Value* lane) {
-      return values.get(lane);
-    };
-  }
-  return [&ir, address, value, offsets = LaneArray(gang, address->offsets)](Value* lane) {
-    return ir.CreateAddrSpaceCast(ir.CreateGEP(ArrayType::get(ir.getInt8Ty(), address->scale),
-                                               address->base, offsets.get(lane)),
-                                  value->getType());
-  };
-}
 
 void for_each_set_bit(GangBuilder& gang, Value* bits, function_ref<void(Value* index)> body) {
   IRBuilder<>& ir = gang.ir;
@@ -60,7 +33,7 @@ Parts lane_by_lane(GangBuilder& gang, Instruction& instruction, unsigned row, co
                    LaneBody body, Lanes which) {
   SmallVector<LaneReader> readers;
   for (Value* operand : instruction.operands()) {
-    readers.push_back(reader_of(gang, instruction, operand, row));
+    readers.push_back(lane_reader(gang, instruction, operand, row));
   }
   std::optional<LaneArray> results;
   if (!instruction.use_empty()) results.emplace(gang, instruction.getType());

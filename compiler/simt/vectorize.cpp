@@ -12,9 +12,10 @@
 #include "compiler/passes/memory_objects.h"
 #include "compiler/passes/optimizer.h"
 #include "compiler/passes/reachable.h"
-#include "compiler/simt/arrange_accesses.h"
 #include "compiler/simt/block_function.h"
 #include "compiler/simt/frame.h"
+#include "compiler/simt/prefetch.h"
+#include "compiler/simt/records.h"
 #include "compiler/simt/services.h"
 #include "compiler/simt/thread_function.h"
 #include "compiler/simt/widen_indices.h"
@@ -97,8 +98,17 @@ Result<PlannedRegion> plan_region(Function& region, const BlockLayout& layout,
                                   Optimizer& optimizer) {
   optimizer.normalize(region);
   auto flow = std::make_unique<ControlFlow>(region);
-  widen_indices(*flow, Shapes(*flow, {layout.lanes}));
-  if (layout.lanes > 1) arrange_accesses(*flow, Shapes(*flow, {layout.lanes}));
+  const auto shapes = [&] { return Shapes(*flow, {layout.lanes}); };
+  if (layout.lanes > 1) {
+    widen_indices(*flow, shapes());
+    if (mark_row_walks(shapes())) {
+      optimizer.unroll_marked_loops(region);
+      optimizer.normalize(region);
+      flow = std::make_unique<ControlFlow>(region);
+    }
+    prefetch_far_steps(shapes());
+    group_records(shapes());
+  }
   GangChoice choice = BOOTH_TRY(choose_gang(*flow, layout, unit, limits));
   return PlannedRegion{std::move(flow), std::move(choice)};
 }

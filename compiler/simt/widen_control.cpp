@@ -5,7 +5,7 @@
 
 #include <map>
 
-#include "compiler/simt/arrange_accesses.h"
+#include "compiler/simt/records.h"
 #include "compiler/simt/services.h"
 #include "compiler/simt/widen.h"
 

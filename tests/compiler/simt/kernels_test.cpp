@@ -139,6 +139,20 @@ TEST(Widening, RecordsAreReadNoFurtherThanTheLastFieldUsed) {
                                                  }));
 }
 
+TEST(Widening, ThreadsThatWalkRowsOfTheirOwnOrPickRecords) {
+  // Rows of 7, which leaves a remainder; the last ends where `in` does, at a page that faults.
+  Kernel("int r = t, w = n / 64; for (int k = 0; k < w; ++k) out[r * w + k] = k * in[r * w + k];")
+      .expect({1}, {64}, 448, tabulate(448, [](int i) { return i % 7 * i; }));
+  Kernel(
+      "int4 v = ((const int4*)in)[t * 5 % 64]; longlong2 w = ((const longlong2*)in)[63 - t * 3 % "
+      "64];"
+      "((int2*)out)[t * 7 % 64] = {v.x + 2 * v.y + 3 * v.z, int(w.y - w.x) + int(w.x)};")
+      .expect({1}, {64}, 256, tabulate(128, [](int i) {
+                const int t = i / 2 * 55 % 64;  // 55 undoes 7, modulo 64.
+                return i % 2 == 0 ? 24 * (t * 5 % 64) + 8 : 4 * (63 - t * 3 % 64) + 2;
+              }));
+}
+
 TEST(Widening, RecursionAndFunctionPointers) {
   Kernel("out[t] = table[t % 2](t % 12);",
          R"(__device__ int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }

@@ -185,21 +185,23 @@ s[t] = 0;
     return combine(pick(comparisons), context, uniform, below(2));
   }
 
-  Expression record_fields() {
+  Expression record_fields(const Context& context) {
     const Word fields = 2 + below(3);
     const Word first = below(fields);
     const Word second = below(fields);
-    return {fmt::format("(in[threadIdx.x * {0} + {1}] - 3 * in[threadIdx.x * {0} + {2}])", fields,
-                        first, second),
+    const Expression record = leaf(context, false);
+    return {fmt::format("(in[{3} % 128 * {0} + {1}] - 3 * in[{3} % 128 * {0} + {2}])", fields,
+                        first, second, record.text),
             [=, this](const Thread& t) {
-              return kernel_.in[t.x * fields + first] - 3 * kernel_.in[t.x * fields + second];
+              const Word* at = &kernel_.in[record.value(t) % 128 * fields];
+              return at[first] - 3 * at[second];
             }};
   }
 
   Expression expression(const Context& context, bool uniform, Word size) {
     if (size == 0) return leaf(context, uniform);
     const Word kind = below(uniform ? 9 : 13);
-    if (kind == 12) return record_fields();
+    if (kind == 12) return record_fields(context);
     if (kind < 7) return combine(pick(binaries), context, uniform, size - 1);
     const Expression a = expression(context, uniform, size - 1);
     const auto input = [this, a](const Thread& t) {
