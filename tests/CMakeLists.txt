@@ -38,4 +38,8 @@ add_dependencies(test_command booth booth-cc)
 option(BOOTH_FUZZERS "Build the libFuzzer programs of tests/fuzz; needs Clang" OFF)
 if(BOOTH_FUZZERS)
   add_subdirectory(fuzz)
+else()
+  # Compiled, so that they keep up with the readers and are linted.
+  file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cpp)
+  add_library(booth_fuzzers OBJECT ${fuzzers})
 endif()
