@@ -139,8 +139,9 @@ ModuleReply link_units(const LinkRequest& request) {
   if (listing.failed()) return listing.reply();
 
   llvm::Linker linker(*modules.front());
-  for (size_t i = 1; i < modules.size(); ++i)
+  for (size_t i = 1; i < modules.size(); ++i) {
     BOOTH_ASSERT(!linker.linkInModule(std::move(modules[i])));
+  }
   return listing.reply(pack_with_kernels_of(request.units, *modules.front()));
 }
 

@@ -24,11 +24,13 @@ class Rewriter : public llvm::IRBuilder<> {
     if (name.consume_front("read.ptx.sreg.")) return special_register(name);
     if (name.consume_front("shfl.sync.")) return shuffle(name);
     if (name.consume_front("vote.")) return vote(name);
-    if (name.starts_with("membar."))
+    if (name.starts_with("membar.")) {
       return CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
+    }
     if (name == "activemask") return collective("__booth_warp_active", getInt32Ty(), {});
-    if (name == "bar.warp.sync")
+    if (name == "bar.warp.sync") {
       return collective("__booth_warp_barrier", getVoidTy(), {argument(0)});
+    }
     if (name == "barrier.cta.sync.aligned.all" || name == "barrier.cta.sync.all") {
       return collective("__booth_barrier", getVoidTy(), {});
     }
@@ -111,8 +113,9 @@ class Rewriter : public llvm::IRBuilder<> {
     if (name == "warpsize") return getInt32(32);
     if (name == "laneid") return lane();
     for (const auto& [prefix, operation] : registers) {
-      if (name.starts_with(prefix) && name.back() >= 'x')
+      if (name.starts_with(prefix) && name.back() >= 'x') {
         return geometry(operation, name.back() - 'x');
+      }
     }
     return nullptr;
   }
@@ -214,8 +217,9 @@ void make_optimisable(llvm::Function& function) {
     function.removeFnAttr(llvm::Attribute::NoInline);
   }
   // C's `inline` promises a definition elsewhere, which OpenCL programs never give.
-  if (function.hasAvailableExternallyLinkage())
+  if (function.hasAvailableExternallyLinkage()) {
     function.setLinkage(llvm::GlobalValue::InternalLinkage);
+  }
 }
 
 /// The table of an abstract class points at this, which Clang expects of a runtime library.

@@ -224,8 +224,9 @@ __BOOTH_COMBINER(bit_and, a & b) __BOOTH_COMBINER(bit_or, a | b) __BOOTH_COMBINE
     __BOOTH_INLINE T
     reduce(const thread_block_tile<width, Parent>& tile, T value, Combine combine) {
 #pragma unroll
-  for (unsigned bit = width / 2; bit > 0; bit /= 2)
+  for (unsigned bit = width / 2; bit > 0; bit /= 2) {
     value = combine(value, tile.shfl_xor(value, bit));
+  }
   return value;
 }
 

@@ -17,8 +17,10 @@ constexpr StringRef prefix = "booth.divisor.";
 
 void hide_divisors(Function& function) {
   for (Instruction& division : instructions(function)) {
-    if (!division.isIntDivRem() || isKnownNonZero(division.getOperand(1), function.getDataLayout()))
+    if (!division.isIntDivRem() ||
+        isKnownNonZero(division.getOperand(1), function.getDataLayout())) {
       continue;
+    }
     Type* type = division.getType();
     const auto* vector = dyn_cast<FixedVectorType>(type);
     Type* element = type->getScalarType();
@@ -42,8 +44,9 @@ void hide_divisors(Function& function) {
 bool reveal_safe_divisors(Function& function) {
   bool any = false;
   for (Instruction& call : make_early_inc_range(instructions(function))) {
-    if (!is_hidden_divisor(call) || !isKnownNonZero(call.getOperand(0), function.getDataLayout()))
+    if (!is_hidden_divisor(call) || !isKnownNonZero(call.getOperand(0), function.getDataLayout())) {
       continue;
+    }
     call.replaceAllUsesWith(call.getOperand(0));
     call.eraseFromParent();
     any = true;

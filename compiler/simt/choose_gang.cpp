@@ -38,8 +38,9 @@ BranchSet leading_guards(const ControlFlow& flow, const Shapes& shapes) {
     }
     if (shapes.diverges(block)) {
       const auto* branch = cast<BranchInst>(block->getTerminator());
-      if (!branch->hasMetadata(admission_mark) && !shapes.is_coherent(branch->getCondition()))
+      if (!branch->hasMetadata(admission_mark) && !shapes.is_coherent(branch->getCondition())) {
         continue;
+      }
       guards.insert(branch);
     }
     harmless.insert(block);
@@ -73,16 +74,18 @@ Result<GangChoice> choose_gang(const ControlFlow& flow, const BlockLayout& layou
   const Gang narrow = limits.warps ? warp_gang(layout) : Gang{layout.lanes};
   const Shapes narrow_shapes(flow, {narrow.width(), narrow.rows});
   if (auto obstacle = obstacle_to_widening(flow, narrow_shapes)) {
-    if (limits.warps)
+    if (limits.warps) {
       return error("BTH0705E a warp's threads cannot be run together: {}", *obstacle);
+    }
     return GangChoice{.reason = *obstacle};
   }
   const Instruction* wait = find_shared_wait(narrow_shapes, limits.warps);
   const bool has_warp_operations = any_of(
       instructions(flow.function()),
       [](const Instruction& instruction) { return is_warp_operation(operation_of(instruction)); });
-  if (wait && !has_warp_operations)
+  if (wait && !has_warp_operations) {
     return GangChoice{.reason = at_place(place_of(*wait), "threads wait for each other in a loop")};
+  }
   if (limits.warps) return GangChoice{.gang = narrow};
 
   GangChoice best{.reason = "gathers, calls and idle lanes would cost more than vectors gain"};

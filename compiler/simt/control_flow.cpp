@@ -53,8 +53,9 @@ bool is_rare_side(const BasicBlock* block) {
   const BasicBlock* before = block->getSinglePredecessor();
   uint64_t taken = 0;
   uint64_t other = 0;
-  if (!before || succ_size(before) != 2 || !extractBranchWeights(before->back(), taken, other))
+  if (!before || succ_size(before) != 2 || !extractBranchWeights(before->back(), taken, other)) {
     return false;
+  }
   if (before->back().getSuccessor(1) == block) std::swap(taken, other);
   return taken * 100 < other;
 }

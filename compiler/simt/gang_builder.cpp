@@ -67,8 +67,9 @@ Value* GangBuilder::stepping_part(Value* first, uint64_t stride, unsigned column
   Type* type = part_type(first->getType());
   if (type->isArrayTy()) {
     Value* array = PoisonValue::get(type);
-    for (unsigned lane = 0; lane < gang.lanes; ++lane)
+    for (unsigned lane = 0; lane < gang.lanes; ++lane) {
       array = ir.CreateInsertValue(array, first, lane);
+    }
     return array;
   }
   if (stride == 0) return ir.CreateVectorSplat(gang.lanes, first);
@@ -263,8 +264,9 @@ Instruction* GangBuilder::copy(const Instruction& instruction, ArrayRef<Value*> 
 
 void GangBuilder::note(const Instruction& instruction, std::string text) {
   Place place = place_of(instruction);
-  if (place.line != 0 && !shapes.flow().is_rare(instruction.getParent()))
+  if (place.line != 0 && !shapes.flow().is_rare(instruction.getParent())) {
     context.notes.emplace(std::move(place), std::move(text));
+  }
 }
 
 }  // namespace booth

@@ -99,8 +99,9 @@ class CostModel {
 
   double registers_of(const Instruction& value) const {
     if (value.getType()->isVoidTy() || isa<UnaryOperator>(value) ||
-        shapes_.of(&value).kind != Shape::varying)
+        shapes_.of(&value).kind != Shape::varying) {
       return 0;
+    }
     return rows_of(value) * registers_in_row(value.getType());
   }
 
@@ -170,8 +171,9 @@ class CostModel {
 
   // A loop that lanes leave one by one carries a mask, and the results of those that have left.
   double registers_for_exits(const Loop& loop) const {
-    if (!shapes_.diverges(&loop) || gang_.lanes == 1 || keeps_lanes_until_the_end(loop, shapes_))
+    if (!shapes_.diverges(&loop) || gang_.lanes == 1 || keeps_lanes_until_the_end(loop, shapes_)) {
       return 0;
+    }
     SmallVector<BasicBlock*> exits;
     loop.getUniqueExitBlocks(exits);
     double registers = unit_.masks_freely ? 0 : exits.size() * gang_.rows * gang_.columns;
@@ -207,8 +209,9 @@ class CostModel {
     for (const BasicBlock* block : reverse(blocks)) {
       for (const Instruction& instruction : reverse(*block)) {
         if (live.erase(&instruction)) now -= registers_of(instruction);
-        if (!isa<PHINode>(instruction) || block != blocks[0])
+        if (!isa<PHINode>(instruction) || block != blocks[0]) {
           for_each(instruction.operand_values(), needs);
+        }
         most = std::max(most, now);
       }
     }
@@ -223,12 +226,14 @@ class CostModel {
       for (const Instruction& instruction : *block) {
         double start = phi && phi != &instruction ? -HUGE_VAL : 0;
         if (block != blocks[0] || !isa<PHINode>(instruction)) {
-          for (const Value* operand : instruction.operands())
+          for (const Value* operand : instruction.operands()) {
             start = std::max(start, ready.lookup_or(operand, start));
+          }
         }
         const double end = ready[&instruction] = start + latency_of(instruction);
-        if (!phi || is_contained(phi->incoming_values(), &instruction))
+        if (!phi || is_contained(phi->incoming_values(), &instruction)) {
           longest = std::max(longest, end);
+        }
       }
     }
     return longest;

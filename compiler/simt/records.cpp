@@ -25,8 +25,9 @@ bool are_alike(const Instruction& a, const Instruction& b) {
 }
 
 bool may_pass(const Instruction& access, const Instruction& other) {
-  if (!other.mayHaveSideEffects() && (isa<LoadInst>(access) || !other.mayReadFromMemory()))
+  if (!other.mayHaveSideEffects() && (isa<LoadInst>(access) || !other.mayReadFromMemory())) {
     return true;
+  }
   return isa<LoadInst, StoreInst>(other) && !other.isVolatile() && !other.isAtomic() &&
          touch_different_objects(access, other);
 }
@@ -39,8 +40,9 @@ std::optional<RecordRun> possible_record(const Instruction& access, const Shapes
   if (pattern < AccessPattern::strided || !is_packed_element(getLoadStoreType(&access))) return {};
   const auto [fields, rest] =
       std::div(shapes.of(accessed_pointer(access)).stride, bytes_of(access));
-  if (pattern == AccessPattern::strided && rest == 0 && fields > 0 && fields <= most_fields)
+  if (pattern == AccessPattern::strided && rest == 0 && fields > 0 && fields <= most_fields) {
     return RecordRun{unsigned(fields), true};
+  }
   return RecordRun{unsigned(std::min(most_fields, most_scattered_bytes / bytes_of(access)))};
 }
 
@@ -99,8 +101,9 @@ void draw_fields_together(Instruction& anchor, unsigned fields,
 unsigned row_walk_fields(const Loop& loop, const Shapes& shapes, ScalarEvolution& evolution) {
   constexpr size_t most_instructions = 80;
   if (loop.getNumBlocks() != 1 || loop.getHeader()->size() > most_instructions) return 0;
-  if (shapes.diverges(loop.getHeader()) || hasUnrollTransformation(&loop) == TM_SuppressedByUser)
+  if (shapes.diverges(loop.getHeader()) || hasUnrollTransformation(&loop) == TM_SuppressedByUser) {
     return 0;
+  }
   for (const Instruction& access : *loop.getHeader()) {
     const std::optional<RecordRun> record = possible_record(access, shapes);
     if (!record) continue;
@@ -131,8 +134,9 @@ bool mark_row_walks(const Shapes& shapes) {
 void group_records(const Shapes& shapes) {
   SmallVector<std::pair<Instruction*, unsigned>> anchors;
   const auto consider = [&](Instruction& access) {
-    if (const auto record = possible_record(access, shapes))
+    if (const auto record = possible_record(access, shapes)) {
       anchors.emplace_back(&access, record->fields);
+    }
   };
   for (BasicBlock& block : shapes.flow().function()) {
     for_each(make_filter_range(block, IsaPred<LoadInst>), consider);
@@ -156,8 +160,9 @@ std::optional<RecordRun> record_run(Instruction& first, const Shapes& shapes) {
                                                                            : std::nullopt;
   };
   Members members(first, run->fields);
-  for (Instruction* next = first.getNextNode(); members.add(*next, distance_to(*next));)
+  for (Instruction* next = first.getNextNode(); members.add(*next, distance_to(*next));) {
     next = next->getNextNode();
+  }
   Align start;
   for (const auto& [member, field] : members.all) {
     run->accesses.emplace_back(member, field - members.lowest);

@@ -91,8 +91,9 @@ class ServiceCaller {
       const Operation operation = operation_of(instruction);
       if (!is_warp_operation(operation) || operation == Operation::warp_active) continue;
       for (auto* node = dominators.getNode(instruction.getParent()); node; node = node->getIDom()) {
-        if (node->getBlock()->getSinglePredecessor())
+        if (node->getBlock()->getSinglePredecessor()) {
           below[node->getBlock()].push_back(&instruction);
+        }
       }
     }
     for (const auto& [side, operations] : below) {

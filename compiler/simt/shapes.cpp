@@ -193,8 +193,9 @@ bool Shapes::is_coherent(const Value* condition, unsigned depth) const {
   const auto* instruction = dyn_cast<Instruction>(condition);
   if (!instruction || depth == 0) return false;
   const auto operands = instruction->operand_values();
-  if (isa<ICmpInst>(instruction))
+  if (isa<ICmpInst>(instruction)) {
     return all_of(operands, [&](const Value* v) { return of(v).has_base(); });
+  }
   return isa<BinaryOperator, SelectInst, FreezeInst>(instruction) &&
          all_of(operands, [&](const Value* v) { return is_coherent(v, depth - 1); });
 }

@@ -66,8 +66,9 @@ Function* make_thread_function(Function& kernel, Optimizer& optimizer) {
                                       Function::ExternalLinkage, "thread", kernel.getParent());
   for (const Attribute& attribute : kernel.getAttributes().getFnAttrs()) {
     if (attribute.isStringAttribute() || attribute.hasAttribute(Attribute::StackAlignment) ||
-        attribute.hasAttribute(Attribute::NullPointerIsValid))
+        attribute.hasAttribute(Attribute::NullPointerIsValid)) {
       thread->addFnAttr(attribute);
+    }
   }
   thread->setDoesNotThrow();
   builder.SetInsertPoint(BasicBlock::Create(kernel.getContext(), "", thread));

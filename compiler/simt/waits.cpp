@@ -44,8 +44,9 @@ bool is_for_one_lane(const BasicBlock* block, const Shapes& shapes) {
     const bool if_equal =
         branch->getSuccessor(test->getPredicate() == ICmpInst::ICMP_EQ ? 0 : 1) == node->getBlock();
     if (if_equal && left.kind == Shape::linear && left.stride != 0 &&
-        shapes.of(test->getOperand(1)).is_uniform())
+        shapes.of(test->getOperand(1)).is_uniform()) {
       return true;
+    }
   }
   return false;
 }
@@ -55,8 +56,9 @@ bool is_for_one_lane(const BasicBlock* block, const Shapes& shapes) {
 const Instruction* find_shared_wait(const Shapes& shapes, bool one_row) {
   for (const Instruction& access : instructions(shapes.flow().function())) {
     const Loop* loop = shapes.flow().loop_of(access.getParent());
-    if (loop && polls(access, *loop) && !(one_row && is_for_one_lane(access.getParent(), shapes)))
+    if (loop && polls(access, *loop) && !(one_row && is_for_one_lane(access.getParent(), shapes))) {
       return &access;
+    }
   }
   return nullptr;
 }

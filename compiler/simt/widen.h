@@ -46,7 +46,4 @@ AccessPattern pattern_of(const llvm::Instruction& access, const Shapes& shapes);
 /// gets a second copy, which runs with no mask until the first lane leaves.
 bool keeps_lanes_until_the_end(const llvm::Loop& loop, const Shapes& shapes);
 
-/// Whether an instruction with varying operands has a vector form of its own.
-bool has_vector_form(const llvm::Instruction& instruction);
-
 }  // namespace booth

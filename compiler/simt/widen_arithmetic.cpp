@@ -81,8 +81,9 @@ Value* vector_form(GangBuilder& gang, Instruction& instruction, unsigned row, un
     return folded(
         gang.ir.CreateIntrinsic(type, call->getIntrinsicID(), ArrayRef(operands).drop_back()));
   }
-  if (instruction.isIntDivRem())
+  if (instruction.isIntDivRem()) {
     return divide_vectors(gang.ir, instruction, operands[0], operands[1]);
+  }
   if (isa<GetElementPtrInst>(instruction) &&
       none_of(operands, [](const Value* operand) { return operand->getType()->isVectorTy(); })) {
     operands[0] = gang.part(instruction.getOperand(0), row, column);
@@ -103,6 +104,20 @@ std::optional<Parts> library_call(GangBuilder& gang, CallInst& call, unsigned ro
     if (!results.back()) return std::nullopt;
   }
   return results;
+}
+
+bool has_vector_form(const Instruction& instruction) {
+  const auto is_element = [](const Value* value) {
+    return VectorType::isValidElementType(value->getType());
+  };
+  if (!is_element(&instruction) || !all_of(instruction.operand_values(), is_element)) return false;
+  const auto* call = dyn_cast<IntrinsicInst>(&instruction);
+  if (!call) return !isa<CallInst>(instruction);
+  const Intrinsic::ID id = call->getIntrinsicID();
+  return isTriviallyVectorizable(id) && all_of(call->args(), [&](const Use& argument) {
+           return isa<Constant>(argument) ||
+                  !isVectorIntrinsicWithScalarOpAtArg(id, argument.getOperandNo(), nullptr);
+         });
 }
 
 Parts vectors_of(GangBuilder& gang, Instruction& instruction, unsigned row) {
@@ -169,8 +184,9 @@ class Guess {
   Value* on_bases() {
     SmallVector<Value*> operands;
     for (Value* operand : instruction_.operands()) operands.push_back(base_of(operand));
-    if (instruction_.isIntDivRem())
+    if (instruction_.isIntDivRem()) {
       operands[1] = safe_divisor(ir_, instruction_, operands[0], operands[1]);
+    }
     Instruction* made = gang_.copy(instruction_, operands);
     // Flags speak for the lanes that are on, and the base may belong to none of them.
     if (!gang_.shapes.of(&instruction_).is_scalar() || !gang_.never_idle(instruction_, row_) ||
@@ -184,8 +200,9 @@ class Guess {
     Value* left = base_of(instruction_.getOperand(rule.left));
     const int64_t stride = stride_of(instruction_.getOperand(rule.left));
     const StrideTest& test = rule.test;
-    if (test.carry_bits != 0)
+    if (test.carry_bits != 0) {
       require(no_carry(gang_, left, stride, test.carry_bits, test.is_signed));
+    }
     if (rule.operation == IntegerOperation::sign_extend) {
       return ir_.CreateSExt(left, instruction_.getType());
     }
@@ -251,20 +268,6 @@ class Guess {
 };
 
 }  // namespace
-
-bool has_vector_form(const Instruction& instruction) {
-  const auto is_element = [](const Value* value) {
-    return VectorType::isValidElementType(value->getType());
-  };
-  if (!is_element(&instruction) || !all_of(instruction.operand_values(), is_element)) return false;
-  const auto* call = dyn_cast<IntrinsicInst>(&instruction);
-  if (!call) return !isa<CallInst>(instruction);
-  const Intrinsic::ID id = call->getIntrinsicID();
-  return isTriviallyVectorizable(id) && all_of(call->args(), [&](const Use& argument) {
-           return isa<Constant>(argument) ||
-                  !isVectorIntrinsicWithScalarOpAtArg(id, argument.getOperandNo(), nullptr);
-         });
-}
 
 RowValue widen_arithmetic(GangBuilder& gang, Instruction& instruction, unsigned row) {
   const Shape shape = gang.shapes.of(&instruction);

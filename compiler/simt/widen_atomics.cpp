@@ -104,8 +104,9 @@ Parts widen_atomic(GangBuilder& gang, Instruction& atomic, unsigned row) {
   const bool is_number = atomic.getType()->isIntegerTy() || atomic.getType()->isFloatingPointTy();
   if (!update || !is_number || !address.has_base() || address.stride != 0) return in_turn();
   Value* one_address = gang.holds(update->getPointerOperand(), row);
-  if (!gang.never_idle(atomic, row))
+  if (!gang.never_idle(atomic, row)) {
     one_address = gang.ir.CreateAnd(one_address, gang.any(gang.mask[row]));
+  }
   return gang.choose(
       one_address, [&] { return CombinedUpdate(gang, *update, row).emit(); }, in_turn);
 }

@@ -102,8 +102,9 @@ class ControlWidener {
 
   SmallVector<PartVariables, 1> mask_variables(const Mask& initial) {
     SmallVector<PartVariables, 1> variables;
-    for (const Parts& row : initial)
+    for (const Parts& row : initial) {
       variables.emplace_back(gang_, ir_.getInt1Ty()).store(gang_, row);
+    }
     return variables;
   }
 
@@ -248,8 +249,9 @@ class ControlWidener {
     const auto anyone = [&] { return may_be_empty ? gang_.any(mask) : ir_.getTrue(); };
     if (const auto open = open_loops_.find(to); open != open_loops_.end()) {
       store_phis(from, to, nullptr);
-      for (const auto& [variables, row] : zip(open->second.lanes, mask))
+      for (const auto& [variables, row] : zip(open->second.lanes, mask)) {
         variables.store(gang_, row);
+      }
       BasicBlock* ended = gang_.new_block();
       ir_.CreateCondBr(anyone(), open->second.top, ended);
       return ir_.SetInsertPoint(ended);
@@ -273,8 +275,9 @@ class ControlWidener {
     for (const auto& [variables, row] : zip(arrivals.lanes, mask)) {
       Parts lanes = row;
       if (is_join) {
-        for (auto [now, before] : zip(lanes, variables.load(gang_)))
+        for (auto [now, before] : zip(lanes, variables.load(gang_))) {
           now = ir_.CreateOr(before, now);
+        }
       }
       variables.store(gang_, lanes);
     }
@@ -295,8 +298,9 @@ class ControlWidener {
   // Or LLVM would carry the last gang's values round to this one.
   void forget(PHINode& phi) {
     const auto clear = [&](Value* variable) {
-      if (variable)
+      if (variable) {
         ir_.CreateStore(PoisonValue::get(cast<AllocaInst>(variable)->getAllocatedType()), variable);
+      }
     };
     for (const PhiVariables& row : variables_of(phi)) {
       clear(row.base);
@@ -343,8 +347,9 @@ class ControlWidener {
       return;
     }
     const auto* hint = dyn_cast<IntrinsicInst>(&instruction);
-    if (hint && hint->getIntrinsicID() == Intrinsic::prefetch)
+    if (hint && hint->getIntrinsicID() == Intrinsic::prefetch) {
       return widen_prefetch(gang_, instruction);
+    }
     if (hint && hint->isAssumeLikeIntrinsic() && hint->getType()->isVoidTy()) return;
     for (unsigned row = 0; row < gang_.rows_of(&instruction); ++row) {
       gang_.define(&instruction, row, emit_row(instruction, row));

@@ -60,8 +60,9 @@ class Access {
     const bool is_usual = !gang_.shapes.of(pointer_).has_base();
     if (narrow && is_usual && !(has_instruction && unit.gathers_quickly)) {
       if (GangBuilder::is_full(lanes_)) return through(*narrow, narrow->offsets);
-      if (!stored_ && gang_.never_idle(access_, row_))
+      if (!stored_ && gang_.never_idle(access_, row_)) {
         return through(*narrow, with_idle_lanes_filled(narrow->offsets));
+      }
     }
     if (!has_instruction) return one_at_a_time();
     return results(gang_.each_column([&](unsigned column) {

@@ -25,9 +25,10 @@ class RecordAccess {
   // The parts of each access, one after another.
   Parts emit() {
     Value* whole = gang_.all(gang_.mask_for(first_, row_));
-    if (!run_.is_array)
+    if (!run_.is_array) {
       return gang_.choose(
           whole, [&] { return record_by_record(); }, [&] { return field_by_field(); });
+    }
     Value* holds = gang_.holds(accessed_pointer(first_), row_);
     return gang_.choose(
         holds == ir_.getTrue() ? whole : ir_.CreateAnd(holds, whole),
@@ -121,23 +122,26 @@ class RecordAccess {
       }
       if (!loads) continue;
       vectors = transposed(vectors);
-      for (const auto& [index, access] : enumerate(run_.accesses))
+      for (const auto& [index, access] : enumerate(run_.accesses)) {
         results[index * columns + column] = vectors[access.second];
+      }
     }
     return results;
   }
 
   Parts stored_fields(unsigned column) {
     Parts fields(run_.fields);
-    for (const auto& [access, field] : run_.accesses)
+    for (const auto& [access, field] : run_.accesses) {
       fields[field] = gang_.part(access->getOperand(0), row_, column);
+    }
     return fields;
   }
 
   Parts field_by_field() {
     Parts results;
-    for (const auto& [access, field] : run_.accesses)
+    for (const auto& [access, field] : run_.accesses) {
       results.append(widen_scattered(gang_, *access, row_));
+    }
     return results;
   }
 
@@ -153,10 +157,11 @@ class RecordAccess {
 }  // namespace
 
 void widen_records(GangBuilder& gang, const RecordRun& run) {
-  if (!run.is_array)
+  if (!run.is_array) {
     gang.note(
         *run.accesses[0].first,
         "moves each thread's record by itself: neighbouring threads do not have neighbouring ones");
+  }
   const unsigned columns = gang.gang.columns;
   for (unsigned row = 0; row < gang.rows_of(run.accesses[0].first); ++row) {
     const Parts results = RecordAccess(gang, run, row).emit();

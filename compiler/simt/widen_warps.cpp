@@ -52,8 +52,9 @@ Value* picked(GangBuilder& gang, Value* warp, Value* sources) {
 void shuffle(GangBuilder& gang, CallInst& call) {
   IRBuilder<>& ir = gang.ir;
   Parts values;
-  for (unsigned row = 0; row < gang.gang.rows; ++row)
+  for (unsigned row = 0; row < gang.gang.rows; ++row) {
     values.append(gang.parts(call.getArgOperand(1), row));
+  }
   Value* warp = ir.CreateFreeze(concatenateVectors(ir, values));
   Value* source = call.getArgOperand(2);
   if (gang.shapes.of(&call).is_uniform()) {

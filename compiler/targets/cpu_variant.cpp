@@ -26,8 +26,9 @@ namespace {
 Result<std::unique_ptr<Module>> read_kernel(const VariantRequest& request, LLVMContext& context) {
   Expected<std::unique_ptr<Module>> module =
       getLazyBitcodeModule(MemoryBufferRef(request.module.bitcode, "load module"), context);
-  if (!module)
+  if (!module) {
     return error("BTH0706E the load module is damaged: {}", toString(module.takeError()));
+  }
   keep_only_reachable(*(*module)->getFunction(request.symbol));
   cantFail((*module)->materializeAll());
   return std::move(*module);

@@ -78,8 +78,9 @@ class MaskWidener {
   void redirect_uses(Instruction& mask) {
     for (Use& use : make_early_inc_range(mask.uses())) {
       auto* user = cast<Instruction>(use.getUser());
-      if (is_replaced(*user) || (!is_replaced(mask) && user->getParent() == mask.getParent()))
+      if (is_replaced(*user) || (!is_replaced(mask) && user->getParent() == mask.getParent())) {
         continue;
+      }
       builder_.SetInsertPoint(user);
       use.set(builder_.CreateIsNeg(wide_[&mask]));
     }

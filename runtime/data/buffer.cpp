@@ -12,8 +12,9 @@ namespace {
 // Huge pages cut the cost of first touching a large buffer to a fraction.
 std::byte* allocate_bytes(size_t bytes) {
   constexpr size_t huge_page = 2 << 20;
-  if (bytes < 2 * huge_page)
+  if (bytes < 2 * huge_page) {
     return static_cast<std::byte*>(std::malloc(std::max<size_t>(bytes, 1)));
+  }
   // The kernel may grant more than exists, and then kill us for using it.
   if (bytes / sysconf(_SC_PAGESIZE) > static_cast<size_t>(sysconf(_SC_PHYS_PAGES))) return nullptr;
   bytes = (bytes + huge_page - 1) / huge_page * huge_page;

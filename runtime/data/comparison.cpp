@@ -61,8 +61,9 @@ class Comparer {
     if (difference > found.rel.size * magnitude && magnitude != 0) {
       found.rel = {std::min(difference / magnitude, DBL_MAX), index};
     }
-    if (difference > found.ulp.size * unit)
+    if (difference > found.ulp.size * unit) {
       found.ulp = {std::min(difference / unit, DBL_MAX), index};
+    }
     return bound;
   }
 

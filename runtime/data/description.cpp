@@ -11,8 +11,9 @@ namespace {
 Result<Buffer> described_buffer(const DataDescription& description, std::optional<ScalarType> type,
                                 const std::string& name, const DataContext& context) {
   // Kernels take `char*` for memory of any type, as they do `void*`.
-  if (type && bytes_of(*type) == 1 && description.type && bytes_of(*description.type) > 1)
+  if (type && bytes_of(*type) == 1 && description.type && bytes_of(*description.type) > 1) {
     type.reset();
+  }
   // For raw bytes, `type` says what the file holds.
   const auto* const file = std::get_if<FileData>(&description.source);
   const bool raw = file != nullptr && data_format(file->path) == DataFormat::bin;
@@ -26,8 +27,9 @@ Result<Buffer> described_buffer(const DataDescription& description, std::optiona
 }
 
 Status store_scalar(Number value, const Parameter& parameter, std::byte* element) {
-  if (parameter.kind != ParameterKind::boolean)
+  if (parameter.kind != ParameterKind::boolean) {
     return store_number(value, *parameter.type, element);
+  }
   if (value != 0 && value != 1) return error("{} is neither true nor false", number_text(value));
   return store_number(value, ScalarType::u8, element);
 }

@@ -50,8 +50,9 @@ double sine(double angle) {
   const double square = angle * angle;
   double series = 1;
 #pragma GCC unroll 10
-  for (int term = 20; term >= 2; term -= 2)
+  for (int term = 20; term >= 2; term -= 2) {
     series = 1 - series * (square * (1.0 / (term * (term + 1))));
+  }
   return angle * series;
 }
 
@@ -114,8 +115,9 @@ Result<ValueStream> uniform_stream(const GeneratedData& data, uint64_t key, Scal
   const auto choice = [=](uint64_t index) {
     return static_cast<uint64_t>(random_bits(key, index) * choices >> 64);
   };
-  if (bytes_of(type) == 8)
+  if (bytes_of(type) == 8) {
     return stream_from([=, least = data.low](uint64_t index) { return least + choice(index); });
+  }
   return stream_from([=](uint64_t index) { return low + static_cast<double>(choice(index)); });
 }
 

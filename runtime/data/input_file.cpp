@@ -15,8 +15,9 @@ Result<InputFile> InputFile::open(const std::string& path) {
   // Without O_NONBLOCK, opening a pipe would wait for a writer.
   file.descriptor_ = Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status{};
-  if (!file.descriptor_ || fstat(file.descriptor_.get(), &status) != 0)
+  if (!file.descriptor_ || fstat(file.descriptor_.get(), &status) != 0) {
     return os_error("read " + path);
+  }
   if (!S_ISREG(status.st_mode)) return error("cannot read {}: it is not a regular file", path);
   file.path_ = path;
   file.size_ = status.st_size;

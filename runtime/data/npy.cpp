@@ -88,8 +88,9 @@ Result<Header> parse_header(std::string_view bytes) {
   BOOTH_TRY(parse_type(BOOTH_TRY(value_of(dictionary, "descr")), header));
   const std::string_view order = BOOTH_TRY(value_of(dictionary, "fortran_order"));
   header.fortran_order = order.starts_with("True");
-  if (!header.fortran_order && !order.starts_with("False"))
+  if (!header.fortran_order && !order.starts_with("False")) {
     return error("its header gives no order");
+  }
   header.shape = BOOTH_TRY(parse_shape(BOOTH_TRY(value_of(dictionary, "shape"))));
   return header;
 }
@@ -154,8 +155,9 @@ Result<Buffer> read_npy(const std::string& path) {
 
 std::string npy_header(ScalarType type, const Shape& shape) {
   std::string extents;
-  for (const uint64_t extent : shape)
+  for (const uint64_t extent : shape) {
     extents += fmt::format("{}{}", extents.empty() ? "" : ", ", extent);
+  }
   std::string dictionary =
       fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
                   bytes_of(type) == 1 ? '|' : '<', type_codes[static_cast<size_t>(type)], extents,

@@ -106,8 +106,9 @@ std::string number_text(Number value, ScalarType type) {
   if (wide == value) return fmt::format("{}", wide);
   for (int digits = 15;; ++digits) {
     std::string text = fmt::format("{:.{}g}", value, digits);
-    if (digits == std::numeric_limits<Number>::max_digits10 || parse_wide(text) == value)
+    if (digits == std::numeric_limits<Number>::max_digits10 || parse_wide(text) == value) {
       return text;
+    }
   }
 }
 

@@ -15,8 +15,9 @@ std::string reference_text(const DataDescription& expect) {
   if (const auto* const file = std::get_if<FileData>(&expect.source)) {
     return file->column.empty() ? file->path : file->path + ", column " + file->column;
   }
-  if (const auto* const computed = std::get_if<ComputedData>(&expect.source))
+  if (const auto* const computed = std::get_if<ComputedData>(&expect.source)) {
     return computed->formula.text();
+  }
   if (const auto* const earlier = std::get_if<BufferName>(&expect.source)) return earlier->text();
   const auto* const generated = std::get_if<GeneratedData>(&expect.source);
   if (generated == nullptr) return "the values in the deck";
@@ -189,8 +190,9 @@ Result<Verdict> validate_buffer(const Buffer& result, const BufferName& name,
   BOOTH_TRY(evaluate_shape(expect.shape, context));
   const Tolerance bounds = with_default_bound(tolerance, result.type());
   Result<Verdict> verdict = judge(result, name, expect, bounds, context);
-  if (!verdict)
+  if (!verdict) {
     return error("BTH0430E cannot validate {}: {}", name.text(), verdict.error().message);
+  }
   verdict->report = (verdict->passed ? "PASSED " : "FAILED ") + verdict->summary + "\n" +
                     report_line("reference", reference_text(expect)) +
                     report_line("tolerance", fmt::format("{} ({})", tolerance_text(bounds),

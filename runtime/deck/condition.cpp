@@ -35,8 +35,9 @@ struct Evaluator {
 
   std::optional<Operand> operand(uint32_t at) {
     const Term& term = expression.terms[at];
-    if (term.kind == Term::Kind::number)
+    if (term.kind == Term::Kind::number) {
       return Operand{term.number, std::string(expression.spelling(term))};
+    }
     if (term.kind != Term::Kind::operation) return leaf(term);
     const std::optional<Number> result = operate(term);
     return result ? std::optional(Operand{result}) : std::nullopt;

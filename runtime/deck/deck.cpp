@@ -24,8 +24,9 @@ void check_device(const std::string& device, Reporter& reporter) {
 void check_overrides(const std::vector<Symbol>& overrides, const std::vector<JobPlan>& plans,
                      Reporter& reporter) {
   std::vector<std::string> declared;
-  for (const JobPlan& plan : plans)
+  for (const JobPlan& plan : plans) {
     declared.insert(declared.end(), plan.declared().begin(), plan.declared().end());
+  }
   for (const Symbol& symbol : overrides) {
     if (std::ranges::count(declared, symbol.name) > 0) continue;
     reporter.report({}, Mistake::undeclared,
@@ -55,8 +56,9 @@ Decks Decks::read(const std::vector<Path>& files, const DeckOptions& options) {
   for (const Path& name : files) {
     const DeckFile& file = contents.files.load(name, reporter);
     all_parsed &= file.complete;
-    if (file.complete && file.documents.empty())
+    if (file.complete && file.documents.empty()) {
       reporter.report({&file}, Mistake::no_job, "this file holds no job");
+    }
     for (const Node* document : file.documents) {
       const JobPlan& plan =
           contents.plans.emplace_back(*document, contents.options, contents.files, reporter);

@@ -248,8 +248,9 @@ class TreeBuilder : public YAML::EventHandler {
                          "`<<` merges a map, or a list of maps");
       }
       for (const Node::Entry& entry : merge->entries) {
-        if (keys.insert(entry.key->text).second)
+        if (keys.insert(entry.key->text).second) {
           map.entries.push_back({entry.key, entry.value, entry.keyword, true});
+        }
       }
     }
   }
@@ -327,8 +328,9 @@ std::optional<size_t> false_space(std::string_view text, size_t offset) {
   for (size_t at = start; (at = near.find(no_break_space, at)) != std::string_view::npos; ++at) {
     const size_t before = near.substr(0, at).find_last_not_of(' ');
     if (before == std::string_view::npos || near[before] == '\n' || near[before] == ':' ||
-        near[before] == '-')
+        near[before] == '-') {
       return at;
+    }
   }
   return std::nullopt;
 }
@@ -337,8 +339,9 @@ void report_syntax(const YAML::Exception& failure, const DeckFile& file, TreeBui
                    Reporter& reporter) {
   const std::string_view text = file.text;
   const size_t offset = std::min<size_t>(std::max(failure.mark.pos, 0), text.size());
-  if (const auto tab = indenting_tab(text, offset); tab && !builder.in_flow())
+  if (const auto tab = indenting_tab(text, offset); tab && !builder.in_flow()) {
     return builder.report_tab(*tab);
+  }
   if (const auto space = false_space(text, offset)) {
     return reporter.report({&file, *space, no_break_space.size()}, Mistake::syntax,
                            "this is a no-break space, which YAML does not take for a space",

@@ -120,8 +120,9 @@ void add_action(Outline& table, const RunStep& step) {
   add_unless_empty(table, "threads", described(step.threads));
   add_unless_empty(table, "grid", described(step.grid));
   add_unless_empty(table, "block", described(step.block));
-  if (step.shared_bytes.expression || step.shared_bytes.constant != 0)
+  if (step.shared_bytes.expression || step.shared_bytes.constant != 0) {
     table.add("shared", formula(step.shared_bytes));
+  }
   if (step.repeat > 0) table.add("repeat", number(step.repeat));
   Outline arguments{Kind::table};
   // In capitals, so that it cannot collide with a parameter called columns.

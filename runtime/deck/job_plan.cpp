@@ -123,8 +123,9 @@ JobPlan::JobPlan(const Node& document, const DeckOptions& options, NamedFiles& f
 
 void JobPlan::bind_symbols(uint64_t combination, Scope& scope) const {
   scope.bindings.clear();
-  for (const Node::Entry* entry : set_)
+  for (const Node::Entry* entry : set_) {
     scope.bindings.push_back({entry->key->text, {entry->value, &scope}});
+  }
   matrix_.bind(combination, scope);
   for (const Symbol* symbol : overrides_) scope.bind(symbol->name, symbol->value);
 }

@@ -45,9 +45,10 @@ void Matrix::read_axes(Value map, const std::vector<Symbol>& overrides, MemberRe
     } else {
       axis.values = values.is(Node::Kind::list) ? entry.value->items : std::vector{entry.value};
       axis.count = axis.values.size();
-      if (axis.count == 0)
+      if (axis.count == 0) {
         reader.report(values, Mistake::empty_matrix,
                       fmt::format("the matrix is empty: {} has no values", entry.key->text));
+      }
     }
     if (find_override(overrides, entry.key->text) != nullptr) axis.count = 1;
     if (axis.count > most_combinations / size_) {
@@ -64,9 +65,10 @@ void Matrix::read_range(Value map, Axis& axis, MemberReader& reader) {
   const Value range = Fields(map, {"a matrix symbol", "range"}, reader.reporter).required("range");
   const std::vector<Value> items = items_of(range);
   if (items.size() != 2 && items.size() != 3) {
-    if (range)
+    if (range) {
       reader.report(range, Mistake::wrong_form,
                     "`range` takes [FIRST, LAST] or [FIRST, LAST, STEP]");
+    }
     return;
   }
   constexpr Number largest = 1e18L;
@@ -111,8 +113,9 @@ void Matrix::read_rows(Value list, const std::vector<Symbol>& overrides, MemberR
 
 void Matrix::bind(uint64_t combination, Scope& scope) const {
   if (!rows_.empty()) {
-    for (const Node::Entry& entry : rows_[combination]->entries)
+    for (const Node::Entry& entry : rows_[combination]->entries) {
       scope.bind({entry.key->text, {entry.value, &scope}});
+    }
   }
   uint64_t period = size_;
   for (const Axis& axis : axes_) {

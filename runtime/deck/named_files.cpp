@@ -85,14 +85,16 @@ const NamedFiles::Problem& NamedFiles::problem_with(const std::string& path, Use
   if (!is_new) return problem;
   std::error_code failure;
   if (use == Use::folder) {
-    if (!std::filesystem::is_directory(path, failure))
+    if (!std::filesystem::is_directory(path, failure)) {
       problem = {"there is no folder " + path, nearest_file(path)};
+    }
   } else if (const Result<InputFile> file = InputFile::open(path); !file) {
     problem = {file.error().message,
                std::filesystem::exists(path, failure) ? "" : nearest_file(path)};
   } else if (use == Use::table) {
-    if (const Status found = check_column(path, column); !found)
+    if (const Status found = check_column(path, column); !found) {
       problem.message = found.error().message;
+    }
   }
   return problem;
 }
@@ -108,8 +110,9 @@ void NamedFiles::note_reference(const std::string& path, const Node& where) {
 
 void NamedFiles::note_saved(const std::string& path, const Node& where) {
   saved_.try_emplace(path, &where);
-  if (savers_.try_emplace(path, member_).first->second != member_)
+  if (savers_.try_emplace(path, member_).first->second != member_) {
     saved_by_several_.try_emplace(path, &where);
+  }
 }
 
 void NamedFiles::note_input(const std::string& path, const Node& where) {

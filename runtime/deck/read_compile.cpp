@@ -90,8 +90,9 @@ std::vector<std::string> read_options(Value value, MemberReader& reader) {
 
 std::vector<Value> at_least_one(Value list, std::string_view what, MemberReader& reader) {
   std::vector<Value> items = items_of(list);
-  if (list && items.empty())
+  if (list && items.empty()) {
     reader.report(list, Mistake::bad_value, fmt::format("there is nothing to {}", what));
+  }
   return items;
 }
 

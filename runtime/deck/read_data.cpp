@@ -44,8 +44,9 @@ GeneratedData read_init(Value value, MemberReader& reader) {
     return {};
   }
   if (!is_symbol_name(*text) || named_constant(*text) || value.scope->find(*text) != nullptr) {
-    if (!has_word(init_words.known, lower_case(*text)))
+    if (!has_word(init_words.known, lower_case(*text))) {
       return {.low = reader.number(value, "`init`").value_or(0)};
+    }
   }
   const std::string word = reader.keyword(value, init_words).value_or("");
   if (word == "iota") return {Generated::iota};
@@ -186,8 +187,9 @@ DataDescription read_data(Value map, DataRole role, const FormulaNames& names,
                                         scalar_type_names.begin());
   }
   if (fields["seed"]) read_seed(fields["seed"], reader, data);
-  if (fields["column"] && !fields["path"])
+  if (fields["column"] && !fields["path"]) {
     reader.report(fields["column"], Mistake::conflict, "`column` goes with `path`");
+  }
   if (fields["save"] && role == DataRole::reference) {
     reader.report(fields["save"], Mistake::conflict, "`expect` cannot be saved",
                   "`save` goes on an argument of a run step");

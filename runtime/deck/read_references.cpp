@@ -45,8 +45,9 @@ void MemberReader::report_no_step(std::string_view name, Value value, const Plac
       if (damaged_.contains(full.substr(0, dot + 1))) return;
     }
     for (const Step& earlier : steps) {
-      if (earlier.name.starts_with(from->prefix))
+      if (earlier.name.starts_with(from->prefix)) {
         visible.push_back(earlier.name.substr(from->prefix.size()));
+      }
     }
   }
   const auto is_in_call = [&](const std::string& other) {
@@ -107,8 +108,9 @@ std::optional<BufferName> MemberReader::find_buffer(std::string_view name, const
     last_uses_[buffer] = steps.size();
     return buffer;
   }
-  if (allow_sysprint && !before && lower_case(buffer.argument) == "sysprint")
+  if (allow_sysprint && !before && lower_case(buffer.argument) == "sysprint") {
     return BufferName{owner.name, "SYSPRINT"};
+  }
   if (damaged_.contains(lower_case(owner.name))) return std::nullopt;
   const auto* const run = std::get_if<RunStep>(&owner.action);
   if (run != nullptr && std::ranges::count(run->arguments, buffer.argument, &Argument::name) > 0) {

@@ -70,8 +70,9 @@ std::vector<ReadArgument> read_arguments(const Fields& fields, MemberReader& rea
   std::vector<ReadArgument> arguments;
   arguments.reserve(written.size());
   for (const auto& [entry, value] : written) {
-    if (!read_columns(*entry, value, reader, step))
+    if (!read_columns(*entry, value, reader, step)) {
       arguments.push_back(read_argument(entry->key->text, value, reader));
+    }
   }
   return arguments;
 }
@@ -92,8 +93,9 @@ class ArgumentOrder {
           [&, &name = name](const ReadArgument& read) { return read.argument.name == name; });
       if (found == arguments_.end() ||
           !std::holds_alternative<DataDescription>(found->argument.value)) {
-        if (found != arguments_.end() || !reader_.files.may_have_column(step_.columns, name))
+        if (found != arguments_.end() || !reader_.files.may_have_column(step_.columns, name)) {
           report_no_buffer(name, where);
+        }
       } else if (std::ranges::count(path_, &*found) > 0 || path_.size() == longest_chain) {
         reader_.scope->report(reader_.reporter, where, Mistake::circular,
                               fmt::format("the length of {} depends on itself", name));
@@ -118,8 +120,9 @@ class ArgumentOrder {
   void report_no_buffer(const std::string& name, const Place& where) {
     std::vector<std::string> buffers;
     for (const ReadArgument& read : arguments_) {
-      if (std::holds_alternative<DataDescription>(read.argument.value))
+      if (std::holds_alternative<DataDescription>(read.argument.value)) {
         buffers.push_back(read.argument.name);
+      }
     }
     reader_.scope->report(reader_.reporter, where, Mistake::no_such_buffer,
                           fmt::format("this step has no buffer {}", name),
@@ -159,8 +162,9 @@ void add_instance(const std::string& kernel, const std::string& module, MemberRe
     auto* const link = std::get_if<LinkStep>(&action);
     if (compile == nullptr && link == nullptr) continue;
     for (CompileRequest& unit : compile != nullptr ? compile->units : link->sources) {
-      if (unit.language != Language::opencl && std::ranges::count(unit.instances, kernel) == 0)
+      if (unit.language != Language::opencl && std::ranges::count(unit.instances, kernel) == 0) {
         unit.instances.push_back(kernel);
+      }
     }
     if (link == nullptr) continue;
     std::ranges::copy_if(link->steps, std::back_inserter(pending),
@@ -202,8 +206,9 @@ void note_saves(Value arguments, const RunStep& step, MemberReader& reader) {
 RunStep read_run(const Fields& fields, MemberReader& reader) {
   RunStep step{.kernel = reader.text(fields["run"], "`run`").value_or(""),
                .module = read_module(fields, reader)};
-  if (!step.module.empty() && step.kernel.find('<') != std::string::npos)
+  if (!step.module.empty() && step.kernel.find('<') != std::string::npos) {
     add_instance(step.kernel, step.module, reader);
+  }
   step.device = reader.keyword(fields["device"], device_words).value_or(step.device);
   Lengths lengths;
   read_launch(fields, lengths, reader, step);

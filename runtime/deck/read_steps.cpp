@@ -155,8 +155,9 @@ class StepsReader {
       one->used = true;
       const Value name = fields["name"];
       fields.overlay(one->map);
-      if (fields["name"].node != name.node)
+      if (fields["name"].node != name.node) {
         reader_.report(fields["name"], Mistake::conflict, "`override` cannot rename a step");
+      }
     }
   }
 
@@ -189,8 +190,9 @@ class StepsReader {
 
   void report_unused(const Override& unused, const std::string& prefix, size_t first_step) {
     std::vector<std::string> names;
-    for (size_t at = first_step; at < reader_.steps.size(); ++at)
+    for (size_t at = first_step; at < reader_.steps.size(); ++at) {
       names.push_back(reader_.steps[at].name.substr(prefix.size()));
+    }
     reader_.report(unused.map.at(unused.key), Mistake::no_such_step,
                    fmt::format("the procedure has no step {}", unused.key->text),
                    suggestion(unused.key->text, names));
@@ -242,8 +244,9 @@ class StepsReader {
     }
     std::vector<std::string> known;
     for (const std::string* folder : folders) {
-      for (const auto& procedure : reader_.files.procedures_in(*folder))
+      for (const auto& procedure : reader_.files.procedures_in(*folder)) {
         known.push_back(procedure.first);
+      }
     }
     const std::string hint = suggestion(*name, known);
     reader_.report(value, Mistake::no_such_procedure,
@@ -269,9 +272,10 @@ class StepsReader {
                      fmt::format("the procedure {} calls itself", file.name));
       return false;
     }
-    if (depth == deepest_calls)
+    if (depth == deepest_calls) {
       reader_.report(value, Mistake::limit,
                      fmt::format("procedures are nested more than {} deep", deepest_calls));
+    }
     return depth < deepest_calls;
   }
 
@@ -301,8 +305,9 @@ std::vector<Symbol> symbols_of(Scope& scope, Reporter& reporter) {
   std::vector<Symbol> symbols;
   symbols.reserve(scope.bindings.size());
   for (Binding& binding : scope.bindings) {
-    if (const Text* const value = read_symbol(binding, reporter))
+    if (const Text* const value = read_symbol(binding, reporter)) {
       symbols.push_back({std::string(binding.name), value->text});
+    }
   }
   return symbols;
 }

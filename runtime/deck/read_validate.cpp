@@ -48,21 +48,24 @@ TextExpectation read_text_expectation(Value map, MemberReader& reader) {
     reader.report(map, Mistake::wrong_form,
                   "text is checked with {contains: TEXT} or {matches: PATTERN}");
   }
-  for (const Value part : parts)
+  for (const Value part : parts) {
     expect.contains.push_back(reader.text(part, "`contains`").value_or(""));
+  }
   for (const Value pattern : patterns) {
     const Status checked =
         check_pattern(expect.matches.emplace_back(reader.text(pattern, "`matches`").value_or("")));
-    if (!checked)
+    if (!checked) {
       reader.report(pattern, Mistake::bad_value,
                     "this pattern is not valid: " + checked.error().message);
+    }
   }
   return expect;
 }
 
 DataDescription read_expected_data(Value value, MemberReader& reader) {
-  if (value.is(Node::Kind::map))
+  if (value.is(Node::Kind::map)) {
     return read_data(value, DataRole::reference, {.earlier_buffers = true}, reader);
+  }
   if (value.is(Node::Kind::list)) return {read_listed(value, reader)};
   return {
       ComputedData{reader.formula(value, "`expect`", {.earlier_buffers = true, .elements = true})

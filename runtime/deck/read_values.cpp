@@ -80,8 +80,9 @@ std::optional<std::string> MemberReader::keyword(Value value, const Keys& keys, 
 std::optional<char> MemberReader::output_class(Value value, std::string_view what) {
   const std::optional<std::string> written = text(value, what);
   if (!written) return std::nullopt;
-  if (written->size() == 1 && std::isalnum(written->front() & 0xFF) != 0)
+  if (written->size() == 1 && std::isalnum(written->front() & 0xFF) != 0) {
     return upper_case(*written)[0];
+  }
   report(value, Mistake::bad_value, fmt::format("{} is not an output class", *written),
          "a class is one letter or digit");
   return std::nullopt;

@@ -22,22 +22,25 @@ std::optional<Mention> mention_at(std::string_view text) {
   size_t end = start;
   while (end < text.size() && is_name_letter(text[end])) ++end;
   const std::string_view name = text.substr(start, end - start);
-  if (!bracketed)
+  if (!bracketed) {
     return is_symbol_name(name) ? std::optional(Mention{text.substr(0, end), name}) : std::nullopt;
+  }
   const bool closed = text.substr(end).starts_with(text[1] == '{' ? '}' : ')');
   return Mention{text.substr(0, end + (closed ? 1 : 0)), closed ? name : ""};
 }
 
 bool needs_brackets(std::string_view before, const std::string& value, std::string_view after) {
   if (value.find_first_of("+-*/%^<>=?&| ") == std::string::npos ||
-      (before.empty() && after.empty()))
+      (before.empty() && after.empty())) {
     return false;
+  }
   const size_t last = before.find_last_not_of(' ');
   const bool follows_operand =
       last != std::string_view::npos &&
       (is_name_letter(before[last]) || before[last] == ')' || before[last] == ']');
-  if (follows_operand || (!after.empty() && (is_name_letter(after[0]) || after[0] == '.')))
+  if (follows_operand || (!after.empty() && (is_name_letter(after[0]) || after[0] == '.'))) {
     return false;
+  }
   return std::holds_alternative<Expression>(parse_expression(value));
 }
 
@@ -52,8 +55,9 @@ void append_symbol(Text& text, const Text& symbol, std::string_view after) {
   const bool bracket = needs_brackets(text.arithmetic, symbol.arithmetic, after);
   const size_t start = text.arithmetic.size() + (bracket ? 1 : 0);
   note_origin(text, start, symbol.origin);
-  for (const auto& [offset, origin] : symbol.later_origins)
+  for (const auto& [offset, origin] : symbol.later_origins) {
     note_origin(text, start + offset, origin);
+  }
   text.arithmetic += bracket ? "(" + symbol.arithmetic + ")" : symbol.arithmetic;
   text.text += symbol.text;
 }

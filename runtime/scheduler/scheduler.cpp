@@ -151,8 +151,9 @@ class Scheduler {
 
   Status wait_for_news() {
     std::vector<pollfd> watched = {{cancel_, POLLIN}};
-    for (const Active& active : active_)
+    for (const Active& active : active_) {
       watched.push_back({active.initiator->descriptor(), POLLIN});
+    }
     if (poll(watched.data(), watched.size(), milliseconds_to_wait()) < 0) {
       return errno == EINTR ? Status() : os_error("wait for initiators");
     }

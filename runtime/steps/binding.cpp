@@ -149,8 +149,9 @@ class Binder {
     }
     // Its own `expr` may ask for this. Too large a shape is make_buffer's to report.
     const Shape shape = BOOTH_TRY(evaluate_shape(data.shape, context_));
-    if (const auto count = element_count(shape); count && !shape.empty())
+    if (const auto count = element_count(shape); count && !shape.empty()) {
       lengths_[parameter.name] = *count;
+    }
     return SharedBuffer(std::make_shared<Buffer>(
         BOOTH_TRY(make_buffer(data, parameter.type, parameter.name, context_))));
   }

@@ -14,8 +14,9 @@ struct Build {
   /// Only the step's last module has its kernels listed, since it holds those of the others.
   void add(ModuleReply reply, bool is_last, StepReport& report) {
     const std::string kernels = reply.module && !is_last ? list_kernels(*reply.module) : "";
-    if (reply.listing.ends_with(kernels))
+    if (reply.listing.ends_with(kernels)) {
       reply.listing.resize(reply.listing.size() - kernels.size());
+    }
     report.print(reply.listing);
     warnings += reply.warnings;
     from_cache = from_cache && reply.from_cache;

@@ -11,10 +11,12 @@ constexpr int lock_wait_milliseconds = 10 * 60 * 1000;
 
 int bind(sqlite3_stmt* statement, int index, const Value& value) {
   if (value.is_null()) return sqlite3_bind_null(statement, index);
-  if (const auto number = value.get<int64_t>())
+  if (const auto number = value.get<int64_t>()) {
     return sqlite3_bind_int64(statement, index, *number);
-  if (const auto number = value.get<double>())
+  }
+  if (const auto number = value.get<double>()) {
     return sqlite3_bind_double(statement, index, *number);
+  }
   const std::string_view bytes = value.bytes();
   const char* start = bytes.empty() ? "" : bytes.data();  // A null pointer would bind NULL.
   if (value.get<Blob>()) {

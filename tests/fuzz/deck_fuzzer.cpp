@@ -10,8 +10,9 @@ void fuzz(std::string_view input) {
   [[maybe_unused]] static const Path source = folder.write("saxpy.cu", "");
   const DeckOptions options{.installed_procedures = Path(BOOTH_SOURCE_DIR) / "procs"};
   const Decks decks = Decks::read({folder.write("input.job", input)}, options);
-  for (const Diagnostic& diagnostic : decks.diagnostics())
+  for (const Diagnostic& diagnostic : decks.diagnostics()) {
     BOOTH_ASSERT(!render(diagnostic).empty());
+  }
   BOOTH_ASSERT(decks.diagnostics().empty() == (decks.member_count() > 0));
   if (decks.member_count() == 0) return;
   const std::string expanded = deck_text(decks.member(decks.member_count() - 1));

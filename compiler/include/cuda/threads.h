@@ -108,8 +108,9 @@ template <class T, class Combine>
 __BOOTH_INLINE T reduce_lanes(unsigned members, T value, Combine combine) {
   unsigned left = __ballot_sync(members, 1);
   T total = shuffle(members, value, __builtin_ctz(left));
-  while ((left &= left - 1) != 0)
+  while ((left &= left - 1) != 0) {
     total = combine(total, shuffle(members, value, __builtin_ctz(left)));
+  }
   return total;
 }
 

@@ -92,8 +92,9 @@ void on_fault(int number, siginfo_t* details, void* machine) {
 bool is_late(const Launch& launch) { return launch.deadline && Clock::now() >= *launch.deadline; }
 
 void leave_if_recalled(Core& core) {
-  if (core.work->ending || is_late(*core.work->launch))
+  if (core.work->ending || is_late(*core.work->launch)) {
     interrupt(core, {.kind = Interruption::deadline});
+  }
 }
 
 // The alarm goes to the first core, which may have finished its share, so it passes the word on.
@@ -129,8 +130,9 @@ void handle_signals() {
   // Not deferred, because the handlers leave by a jump that does not restore the signal mask.
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;
   action.sa_sigaction = on_fault;
-  for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP})
+  for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP}) {
     sigaction(number, &action, nullptr);
+  }
   action.sa_sigaction = on_recall;
   sigaction(recall_signal, &action, nullptr);
 }

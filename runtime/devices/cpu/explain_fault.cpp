@@ -68,8 +68,9 @@ Fault explain_stop(const Interruption& stop) {
 Fault explain_interruption(const Interruption& interruption, const BufferMap& buffers,
                            const BlockRunner& runner) {
   Fault fault{"G002", "the kernel was still running at the time limit"};
-  if (interruption.kind == Interruption::signal)
+  if (interruption.kind == Interruption::signal) {
     fault = explain_signal(interruption, buffers, runner);
+  }
   if (interruption.kind == Interruption::stop) fault = explain_stop(interruption);
   fault.block = interruption.block;
   return fault;

@@ -186,8 +186,9 @@ void expect_values(Language language, const std::string& setup,
                    const std::vector<std::pair<std::string, double>>& values) {
   std::vector<Check<double>> checks;
   checks.reserve(values.size());
-  for (const auto& check : values)
+  for (const auto& check : values) {
     checks.push_back({check.first, [&check](size_t) { return check.second; }});
+  }
   const char* space = language == Language::opencl ? "global" : "";
   expect_all(language, fmt::format("float one = *({} float*)in; {}", space, setup),
              std::vector{1.F}, {1}, checks);

@@ -100,8 +100,9 @@ class Generator {
     threads_ = kernel_.block.count();
     talk_ = static_cast<Talk>(below(4));
     if (talk_ == Talk::shuffles && threads_ % 32 != 0) talk_ = Talk::exchanges;
-    for (Word index = 0; index < inputs; ++index)
+    for (Word index = 0; index < inputs; ++index) {
       kernel_.in.push_back(below(2) ? below(64) : random_());
+    }
     kernel_.out.resize(kernel_.grid.x * threads_ * variables);
     kernel_.sums.resize(sum_count);
 

@@ -21,8 +21,9 @@ class Deck : public testing::Test {
 
   std::string without_folder(std::string text) const {
     const std::string prefix = folder.path().string() + "/";
-    for (size_t at = 0; (at = text.find(prefix)) != std::string::npos;)
+    for (size_t at = 0; (at = text.find(prefix)) != std::string::npos;) {
       text.erase(at, prefix.size());
+    }
     return text;
   }
 
@@ -181,16 +182,19 @@ TEST_F(Deck, RefusesByNameWhatIsNotBuilt) {
                                     start + "- {name: L, link: C, save: m}",
                                     running("threads: 1, args: {x: {path: a.npz}}")};
   for (const char* key :
-       {"class", "priority", "after", "keep", "region", "outlim", "env", "typrun"})
+       {"class", "priority", "after", "keep", "region", "outlim", "env", "typrun"}) {
     decks.push_back(start + key + ": 1");
-  for (const char* verb : {"exec", "shell", "copy", "loop"})
+  }
+  for (const char* verb : {"exec", "shell", "copy", "loop"}) {
     decks.push_back(start + "- {name: X, " + verb + ": 1}");
+  }
   for (const std::string key : {"if", "continue", "expect_rc", "expect_abend", "retry", "region",
                                 "outlim", "globals", "check", "snap", "warps"}) {
     decks.push_back(running("threads: 1, " + key + ": 1"));
   }
-  for (const std::string key : {"dsn", "disp", "fields", "alias"})
+  for (const std::string key : {"dsn", "disp", "fields", "alias"}) {
     decks.push_back(running("threads: 1, args: {x: {" + key + ": 1}}"));
+  }
   for (const std::string& deck : decks) EXPECT_THAT(mistake(deck), HasSubstr("BTH0207E")) << deck;
 }
 
@@ -281,8 +285,9 @@ TEST_F(Deck, ArithmeticHasTheUsualPrecedenceAndExactIntegers) {
                                                   {"-2**63 + 1", 1 - 0x1p63L},
                                                   {"floor((2**60 - 1) / 1024)", 0x1p50L - 1},
                                                   {"(2**62 + 1) % 10", 5}};
-  for (const auto& [expression, value] : cases)
+  for (const auto& [expression, value] : cases) {
     EXPECT_EQ(value_of(expression), value) << expression;
+  }
   EXPECT_EQ(value_of("$M * 2", "{N: 3, M: $N + 1}"), 8);
   EXPECT_EQ(value_of("$F(1e$K $OP 4)", "{F: abs, K: -0, OP: '-'}"), 3);
 }

@@ -134,8 +134,9 @@ TEST(CpuDevice, PrintsComeByBlockThenThreadOnEveryPath) {
     std::string text;
     const char* body = R"(if (i % 7 == 0) printf("%d %s %d;", i, "of", n); __syncthreads();
                           if (i % 7 == 0) printf("%.1f;", i + 0.5f);)";
-    for (const PrintRecord& record : run(body, {"k", {3}, {30}, 0, path}).printed)
+    for (const PrintRecord& record : run(body, {"k", {3}, {30}, 0, path}).printed) {
       text += record.text;
+    }
     EXPECT_EQ(text, expected) << describe(path);
   }
 }
@@ -161,8 +162,9 @@ TEST(CpuDevice, VariablesStartAfreshAtEachLaunch) {
   const std::unique_ptr<Device> device = *open_cpu_device(test_compiler());
   const LoadedKernel kernel = *device->load(module, module.kernels[0], {1});
   std::string uses;
-  for (const BufferUse use : kernel.uses)
+  for (const BufferUse use : kernel.uses) {
     uses += fmt::format("{}{} ", use.reads ? "r" : "", use.writes ? "w" : "");
+  }
   EXPECT_EQ(uses, "r w rw ");
 
   const DeviceBuffer out = *device->allocate("out", 4);
