@@ -22,6 +22,7 @@ Operation operation_of(const Instruction& instruction) {
       .Case("warp_barrier", Operation::warp_barrier)
       .Case("warp_active", Operation::warp_active)
       .Case("warp_ballot", Operation::warp_ballot)
+      .Case("warp_unmet", Operation::warp_unmet)
       .Case("warp_shuffle", Operation::warp_shuffle)
       .Case("print", Operation::print)
       .Case("abend", Operation::abend)

@@ -19,6 +19,9 @@ enum class Operation : uint8_t {
   warp_barrier,
   warp_active,
   warp_ballot,
+  /// The vectorizer's own, before an operation with the same members: whether these lanes wait for
+  /// others that have already gone past an operation which waited for them.
+  warp_unmet,
   warp_shuffle,
   print,
   abend,

@@ -20,7 +20,12 @@ bool is_packed_element(const Type* type) {
 
 GangBuilder::GangBuilder(IRBuilder<>& builder, const Shapes& shapes, Gang gang,
                          WideningContext& context)
-    : ir(builder), shapes(shapes), gang(gang), context(context), mask(full_mask()) {}
+    : ir(builder), shapes(shapes), gang(gang), context(context), mask(full_mask()) {
+  for (AllocaInst** lanes : {&missed_lanes, &hasty_lanes}) {
+    *lanes = variable(ir.getInt32Ty());
+    ir.CreateStore(ir.getInt32(0), *lanes);
+  }
+}
 
 unsigned GangBuilder::rows_of(const Value* value) const {
   return value->getType()->isVoidTy() || shapes.of(value).by_row ? gang.rows : 1;

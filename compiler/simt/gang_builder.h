@@ -55,6 +55,10 @@ class GangBuilder {
   WideningContext& context;
   /// That of the instruction being widened.
   Mask mask;
+  /// Words with a bit for each lane of a warp: those that a warp operation named and went on
+  /// without, and those that ran such an operation.
+  llvm::AllocaInst* missed_lanes = nullptr;
+  llvm::AllocaInst* hasty_lanes = nullptr;
 
   // Values of the thread function. A value that rows share is defined for row 0 only.
   unsigned rows_of(const llvm::Value* value) const;

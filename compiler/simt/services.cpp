@@ -1,8 +1,5 @@
 #include "compiler/simt/services.h"
 
-#include <llvm/ADT/MapVector.h>
-
-#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -73,6 +70,13 @@ class ServiceCaller {
     } else if (intrinsic && (intrinsic->getIntrinsicID() == Intrinsic::trap ||
                              intrinsic->getIntrinsicID() == Intrinsic::debugtrap)) {
       stop(instruction, StopCause::trap, builder_.getInt32(0), no_text());
+    } else if (is_warp_operation(operation_of(instruction)) &&
+               operation_of(instruction) != Operation::warp_active) {
+      const FunctionCallee unmet = function_.getParent()->getOrInsertFunction(
+          "__booth_warp_unmet", builder_.getInt1Ty(), builder_.getInt32Ty());
+      CallInst* is_unmet = builder_.CreateCall(unmet, instruction.getOperand(0));
+      is_unmet->setConvergent();
+      stop_if(is_unmet, instruction, StopCause::split_warp, builder_.getInt32(0), no_text());
     } else if (is_hidden_divisor(instruction)) {
       Value* divisor = instruction.getOperand(0);
       stop_if(builder_.CreateIsNull(divisor), instruction, StopCause::division_by_zero,
@@ -82,59 +86,7 @@ class ServiceCaller {
     }
   }
 
-  // The sides of a branch run one after the other, so a warp operation on one side can never meet
-  // its partner on the other. That must stop the launch rather than give a wrong value.
-  void guard_warp_operations() {
-    const DominatorTree dominators(function_);
-    MapVector<BasicBlock*, SmallVector<Instruction*>> below;
-    for (Instruction& instruction : instructions(function_)) {
-      const Operation operation = operation_of(instruction);
-      if (!is_warp_operation(operation) || operation == Operation::warp_active) continue;
-      for (auto* node = dominators.getNode(instruction.getParent()); node; node = node->getIDom()) {
-        if (node->getBlock()->getSinglePredecessor()) {
-          below[node->getBlock()].push_back(&instruction);
-        }
-      }
-    }
-    for (const auto& [side, operations] : below) {
-      auto* branch = dyn_cast<BranchInst>(side->getSinglePredecessor()->getTerminator());
-      if (!branch || !branch->isConditional() || branch->getSuccessor(0) != side) continue;
-      const auto other = below.find(branch->getSuccessor(1));
-      if (other != below.end()) guard_sides(*branch, {operations, other->second});
-    }
-  }
-
  private:
-  // One side may name lanes of the other that go on to return. Only both doing so is a meeting.
-  void guard_sides(BranchInst& branch, std::array<ArrayRef<Instruction*>, 2> sides) {
-    Module& module = *function_.getParent();
-    Type* word = builder_.getInt32Ty();
-    auto* waiting =
-        new GlobalVariable(module, word, false, GlobalValue::InternalLinkage, UndefValue::get(word),
-                           "", nullptr, GlobalValue::NotThreadLocal, shared_address_space);
-    const FunctionCallee ballot =
-        module.getOrInsertFunction("__booth_warp_ballot", word, word, word);
-    for (const unsigned side : {0, 1}) {
-      builder_.SetInsertPoint(&branch);
-      builder_.CreateStore(builder_.getInt32(0), waiting);
-      Value* goes_elsewhere =
-          builder_.CreateXor(branch.getCondition(), builder_.getInt1(side == 0));
-      CallInst* others = builder_.CreateCall(
-          ballot, {builder_.getInt32(~0U), builder_.CreateZExt(goes_elsewhere, word)});
-      others->setConvergent();
-      for (Instruction* operation : sides[side]) {
-        builder_.SetInsertPoint(operation);
-        Value* waits =
-            builder_.CreateIsNotNull(builder_.CreateAnd(operation->getOperand(0), others));
-        builder_.CreateAtomicRMW(AtomicRMWInst::Or, waiting,
-                                 builder_.CreateShl(builder_.CreateZExt(waits, word), side), {},
-                                 AtomicOrdering::Monotonic);
-        stop_if(builder_.CreateICmpEQ(builder_.CreateLoad(word, waiting), builder_.getInt32(3)),
-                *operation, StopCause::split_warp, builder_.getInt32(0), no_text());
-      }
-    }
-  }
-
   Value* pointer(Value* value) { return builder_.CreateAddrSpaceCast(value, builder_.getPtrTy()); }
   Value* no_text() { return ConstantPointerNull::get(builder_.getPtrTy()); }
 
@@ -196,7 +148,6 @@ void call_services(Function& function, const BlockLayout* layout) {
     if (isa<CallInst>(instruction)) candidates.push_back(&instruction);
   }
   for (Instruction* instruction : candidates) caller.lower(*instruction);
-  caller.guard_warp_operations();
 }
 
 bool is_conditional_stop(const Instruction& instruction) {

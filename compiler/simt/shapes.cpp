@@ -109,8 +109,9 @@ Shape Shapes::transfer(const Instruction& instruction) const {
   if (is_warp_operation(operation)) {
     const bool one_value =
         operation != Operation::warp_shuffle || of(instruction.getOperand(2)).is_uniform();
-    const bool one_mask =
-        operation == Operation::warp_active || of(instruction.getOperand(0)).is_uniform();
+    const bool one_mask = operation == Operation::warp_active ||
+                          operation == Operation::warp_unmet ||
+                          of(instruction.getOperand(0)).is_uniform();
     return one_value && one_mask && !scope_.whole_block ? Shape{Shape::linear} : per_thread;
   }
   if (isa<LoadInst>(instruction)) {

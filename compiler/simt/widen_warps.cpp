@@ -40,6 +40,33 @@ void ballot(GangBuilder& gang, CallInst& call) {
   define_among_members(gang, call, lane_bits(gang, votes));
 }
 
+// Lanes that are not at an operation are taken to have returned. On a GPU they may instead come to
+// it by another path, and if they turn up here looking for the first group, that is what happened.
+void find_unmet(GangBuilder& gang, CallInst& call) {
+  IRBuilder<>& ir = gang.ir;
+  Value* members = call.getArgOperand(0);
+  Value* named = gang.shapes.of(members).is_uniform() ? gang.base(members, 0) : nullptr;
+  if (!named) {
+    Parts wanted;
+    for (const auto& [row, on] : enumerate(gang.mask)) {
+      for (const auto& [lanes, part] : zip(on, gang.parts(members, row))) {
+        wanted.push_back(ir.CreateSelect(lanes, part, Constant::getNullValue(part->getType())));
+      }
+    }
+    named = ir.CreateOrReduce(ir.CreateOr(wanted));
+  }
+  Value* here = lane_bits(gang, gang.mask);
+  Value* absent = ir.CreateAnd(named, ir.CreateNot(here));
+  Value* missed = ir.CreateLoad(ir.getInt32Ty(), gang.missed_lanes);
+  Value* hasty = ir.CreateLoad(ir.getInt32Ty(), gang.hasty_lanes);
+  Value* were_missed = ir.CreateIsNotNull(ir.CreateAnd(here, missed));
+  gang.define(&call, 0,
+              {ir.CreateAnd(were_missed, ir.CreateIsNotNull(ir.CreateAnd(absent, hasty)))});
+  ir.CreateStore(ir.CreateOr(missed, absent), gang.missed_lanes);
+  ir.CreateStore(ir.CreateSelect(ir.CreateIsNull(absent), hasty, ir.CreateOr(hasty, here)),
+                 gang.hasty_lanes);
+}
+
 Value* picked(GangBuilder& gang, Value* warp, Value* sources) {
   IRBuilder<>& ir = gang.ir;
   sources = ir.CreateAnd(ir.CreateFreeze(sources), warp_size - 1);
@@ -82,6 +109,7 @@ void widen_warp_operation(GangBuilder& gang, CallInst& call) {
   switch (operation_of(call)) {
     case Operation::warp_active: return gang.define(&call, 0, {lane_bits(gang, gang.mask)});
     case Operation::warp_ballot: return ballot(gang, call);
+    case Operation::warp_unmet: return find_unmet(gang, call);
     case Operation::warp_shuffle: return shuffle(gang, call);
     // The lanes of a gang finish each instruction before any starts the next.
     default: return;

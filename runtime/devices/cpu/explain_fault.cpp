@@ -47,7 +47,7 @@ Fault explain_stop(const Interruption& stop) {
   if (stop.cause == StopCause::division_by_zero) fault = {"G0C9", "an integer was divided by zero"};
   if (stop.cause == StopCause::split_warp) {
     fault = {"G0D2",
-             "a warp operation waits for lanes that took the other side of a branch, which the CPU "
+             "a warp operation waits for lanes that took another path, which the CPU "
              "device cannot do; move it out of the branch"};
   }
   if (stop.cause == StopCause::abend) {

@@ -16,10 +16,10 @@ Result<LoadedVariant> LoadedVariant::load(std::string_view shared_object) {
   variant.file_ = Descriptor(memfd_create("booth-kernel", MFD_CLOEXEC));
   if (!variant.file_) return os_error("make room for the kernel's code");
   BOOTH_TRY(write_all(variant.file_.get(), shared_object, "the kernel's code"));
-  variant.library_.reset(
+  variant.handle_.reset(
       dlopen(fmt::format("/proc/self/fd/{}", variant.file_.get()).c_str(), RTLD_NOW));
-  if (!variant.library_) return error("cannot load the kernel's code: {}", dlerror());
-  variant.info_ = static_cast<VariantInfo*>(dlsym(variant.library_.get(), variant_symbol));
+  if (!variant.handle_) return error("cannot load the kernel's code: {}", dlerror());
+  variant.info_ = static_cast<VariantInfo*>(dlsym(variant.handle_.get(), variant_symbol));
   if (!variant.info_ || variant.info_->abi_version != launch_abi_version) {
     return error("cannot load the kernel's code: another release of booth-cc made it");
   }

@@ -21,7 +21,7 @@ class LoadedVariant {
 
   // The loader knows a library by its path, so the descriptor's number must stay taken.
   Descriptor file_;
-  std::unique_ptr<void, Close> library_;
+  std::unique_ptr<void, Close> handle_;
   VariantInfo* info_ = nullptr;
 };
 

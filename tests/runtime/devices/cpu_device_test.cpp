@@ -81,6 +81,14 @@ TEST(CpuDevice, AShuffleWhosePartnersTookTheOtherBranchStopsRatherThanGuesses) {
   EXPECT_EQ(fault_of(split("n > 5", "~0u", "~0u")), "none");
 }
 
+TEST(CpuDevice, ShufflesInTwoBranchesOneAfterTheOtherCannotMeetEither) {
+  EXPECT_EQ(run(R"(if (i < 16) out[i] = __shfl_xor_sync(~0u, i, 16);
+                   printf(" ");
+                   if (i >= 16 && i < 32) out[i] = __shfl_xor_sync(~0u, -i, 16);)")
+                .fault->code,
+            "G0D2");
+}
+
 TEST(CpuDevice, LanesMayLeaveALoopAndWaitForTheRestOfTheirWarp) {
   EXPECT_EQ(fault_of(run(R"(int v = i, left = i % 5; unsigned going = ~0u;
     while (true) { going = __ballot_sync(going, left > 0); if (left-- <= 0) break; v += __shfl_sync(going, v, i % 32); }
