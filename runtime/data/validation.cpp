@@ -3,13 +3,10 @@
 #include "runtime/data/comparison.h"
 #include "runtime/data/element.h"
 #include "runtime/data/source.h"
+#include "spool/base/text.h"
 
 namespace booth {
 namespace {
-
-std::string counted(uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 std::string reference_text(const DataDescription& expect) {
   if (const auto* const file = std::get_if<FileData>(&expect.source)) {

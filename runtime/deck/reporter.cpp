@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "spool/base/spelling.h"
+#include "spool/base/text.h"
 
 namespace booth {
 namespace {
@@ -12,12 +13,6 @@ namespace {
 // A matrix can make a different mistake at one place for each of its members.
 constexpr size_t most_at_one_place = 10;
 constexpr size_t most_shown = 1000;
-
-bool begins_character(char byte) { return (byte & 0xC0) != 0x80; }
-
-uint32_t characters_in(std::string_view text) {
-  return std::ranges::count_if(text, begins_character);
-}
 
 size_t line_end(std::string_view text, size_t offset) {
   return std::min(text.find('\n', offset), text.size());
@@ -35,7 +30,7 @@ Diagnostic located(const Place& place, Mistake mistake) {
   diagnostic.line = 1 + std::ranges::count(before, '\n');
   diagnostic.column = 1 + characters_in(before.substr(start));
   diagnostic.width =
-      std::max(1U, characters_in(text.substr(offset, std::min(place.width, end - offset))));
+      std::max<size_t>(1, characters_in(text.substr(offset, std::min(place.width, end - offset))));
   // A deck that a program wrote may be one line of megabytes.
   constexpr size_t context = 4000;
   diagnostic.text =

@@ -24,6 +24,10 @@ size_t character_bytes(std::string_view bytes) {
   return code < least[length] || code > 0x10FFFF || surrogate ? 0 : length;
 }
 
+size_t characters_in(std::string_view text) {
+  return std::ranges::count_if(text, begins_character);
+}
+
 bool is_text(std::string_view bytes) {
   while (!bytes.empty()) {
     const size_t length = character_bytes(bytes);

@@ -10,6 +10,11 @@ namespace booth {
 /// The length of the well-formed UTF-8 character that `bytes` starts with; 0 if there is none.
 size_t character_bytes(std::string_view bytes);
 
+/// Whether a byte of UTF-8 is the first of its character.
+constexpr bool begins_character(char byte) { return (byte & 0xC0) != 0x80; }
+
+size_t characters_in(std::string_view text);
+
 /// Whether `bytes` is UTF-8 with no NUL.
 bool is_text(std::string_view bytes);
 

@@ -13,10 +13,6 @@ namespace {
 constexpr size_t gap = 2;
 constexpr std::string_view ellipsis = "...";
 
-size_t characters_in(std::string_view text) {
-  return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
-}
-
 std::string_view first_characters(std::string_view text, size_t count) {
   size_t end = 0;
   while (count-- > 0) end += character_bytes(text.substr(end));
