@@ -56,5 +56,5 @@ foreach(name system_folders math_functions)
 endforeach()
 configure_file(build_settings.h.in build_settings.h @ONLY)
 
-booth_part(booth_frontends ${CMAKE_CURRENT_SOURCE_DIR} booth_module booth_clang)
+booth_part(booth_frontends ${CMAKE_CURRENT_SOURCE_DIR} booth_passes booth_clang)
 target_include_directories(booth_frontends PRIVATE ${PROJECT_BINARY_DIR})

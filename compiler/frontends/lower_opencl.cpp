@@ -1,27 +1,16 @@
 #include "compiler/frontends/lower_opencl.h"
 
-#include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Linker/Linker.h>
-#include <llvm/Support/MemoryBuffer.h>
 
 #include "compiler/frontends/module_symbols.h"
 #include "compiler/frontends/opencl_call.h"
 #include "compiler/frontends/run_clang.h"
-#include "compiler/module/compiler.h"
+#include "compiler/passes/open_library.h"
 
 namespace booth {
 namespace {
-
-Result<std::unique_ptr<llvm::Module>> open_library(llvm::LLVMContext& context) {
-  const std::string path = library_folder(program_folder()) / "opencl.bc";
-  auto bytes = llvm::MemoryBuffer::getFile(path);
-  if (!bytes) return error("cannot read {}: {}", path, bytes.getError().message());
-  auto library = llvm::getOwningLazyBitcodeModule(std::move(*bytes), context);
-  if (!library) return error("cannot read {}: {}", path, llvm::toString(library.takeError()));
-  return std::move(*library);
-}
 
 /// `expf` or `j0` is a free name in OpenCL C, but in the dialect it is the math library's.
 void free_math_names(llvm::Module& module, std::vector<Signature>& kernels) {
@@ -55,7 +44,7 @@ std::vector<llvm::CallInst*> built_in_calls(llvm::Module& module) {
 }  // namespace
 
 void lower_opencl(llvm::Module& module, std::vector<Signature>& kernels, Listing& listing) {
-  Result<std::unique_ptr<llvm::Module>> library = open_library(module.getContext());
+  Result<std::unique_ptr<llvm::Module>> library = open_library("opencl.bc", module.getContext());
   if (!library) return listing.error({}, MessageNumber::unreadable_source, library.error().message);
   free_math_names(module, kernels);
   for (llvm::CallInst* call : built_in_calls(module)) {

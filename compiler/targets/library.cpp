@@ -1,15 +1,13 @@
 #include "compiler/targets/library.h"
 
 #include <llvm/ADT/StringSet.h>
-#include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Linker/Linker.h>
-#include <llvm/Support/MemoryBuffer.h>
 
-#include "compiler/module/compiler.h"
+#include "compiler/passes/open_library.h"
 #include "spool/base/files.h"
 
 namespace booth {
@@ -97,18 +95,6 @@ bool may_need_library(const llvm::Function& function) {
          !function.getName().starts_with("__booth_");
 }
 
-Result<std::unique_ptr<llvm::Module>> open_library(llvm::LLVMContext& context) {
-  const std::string path = library_folder(program_folder()) / "cpu-math.bc";
-  auto bytes =
-      llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
-  if (!bytes) return error("cannot read the math library {}: {}", path, bytes.getError().message());
-  auto library = llvm::getOwningLazyBitcodeModule(std::move(*bytes), context);
-  if (!library) {
-    return error("cannot read the math library {}: {}", path, toString(library.takeError()));
-  }
-  return std::move(*library);
-}
-
 void make_private(llvm::Module& module, const llvm::StringSet<>& linked_names) {
   for (const auto& name : linked_names) {
     llvm::Function* function = module.getFunction(name.getKey());
@@ -130,7 +116,8 @@ Status link_math_library(llvm::Module& module, InstructionSet set) {
     rsqrt->setName("__booth_rsqrtf_avx512");
   }
 
-  std::unique_ptr<llvm::Module> library = BOOTH_TRY(open_library(module.getContext()));
+  std::unique_ptr<llvm::Module> library =
+      BOOTH_TRY(open_library("cpu-math.bc", module.getContext()));
   library->setTargetTriple(module.getTargetTriple());
   library->setDataLayout(module.getDataLayout());
   const bool failed = llvm::Linker::linkModules(module, std::move(library),
