@@ -1,6 +1,7 @@
 #include "compiler/passes/dialect.h"
 
 #include <llvm/ADT/StringSwitch.h>
+#include <llvm/IR/DataLayout.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 
 namespace booth {
@@ -34,6 +35,10 @@ Value* accessed_pointer(const Instruction& instruction) {
     return instruction.getOperand(0);
   }
   return isa<StoreInst>(instruction) ? instruction.getOperand(1) : nullptr;
+}
+
+int64_t accessed_bytes(const Instruction& access) {
+  return access.getDataLayout().getTypeStoreSize(getLoadStoreType(&access));
 }
 
 Place place_of(const Instruction& instruction) {

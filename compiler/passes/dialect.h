@@ -39,6 +39,9 @@ inline constexpr unsigned shared_address_space = 3;
 /// The address that a load, store or atomic touches; null for anything else.
 llvm::Value* accessed_pointer(const llvm::Instruction& instruction);
 
+/// The size of a load or store.
+int64_t accessed_bytes(const llvm::Instruction& access);
+
 /// A line of the user's source; line 0 if unknown.
 struct Place {
   std::string file;

@@ -27,10 +27,6 @@ GangBuilder::GangBuilder(IRBuilder<>& builder, const Shapes& shapes, Gang gang,
   }
 }
 
-unsigned GangBuilder::rows_of(const Value* value) const {
-  return value->getType()->isVoidTy() || shapes.of(value).by_row ? gang.rows : 1;
-}
-
 void GangBuilder::define(const Value* value, unsigned row, RowValue what) {
   auto& rows = values_[value];
   rows.resize(row);

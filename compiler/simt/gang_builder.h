@@ -41,6 +41,11 @@ struct NarrowAddress {
   llvm::Value* base = nullptr;
   Parts offsets;
   uint64_t scale = 1;
+
+  /// The address for one offset, or the addresses for a vector of them.
+  llvm::Value* at(llvm::IRBuilder<>& ir, llvm::Value* offset) const {
+    return ir.CreateGEP(llvm::ArrayType::get(ir.getInt8Ty(), scale), base, offset);
+  }
 };
 
 /// Builds the code of one gang: holds what each value of the thread function has become.
@@ -61,7 +66,7 @@ class GangBuilder {
   llvm::AllocaInst* hasty_lanes = nullptr;
 
   // Values of the thread function. A value that rows share is defined for row 0 only.
-  unsigned rows_of(const llvm::Value* value) const;
+  unsigned rows_of(const llvm::Value* value) const { return shapes.rows_of(value); }
   void define(const llvm::Value* value, unsigned row, RowValue what);
   llvm::Value* base(llvm::Value* value, unsigned row) const;
   llvm::Value* holds(llvm::Value* value, unsigned row) const;

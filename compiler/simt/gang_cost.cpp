@@ -87,10 +87,6 @@ class CostModel {
     return usual_trips * (ragged ? 1 + 0.12 * Log2_32(gang_.threads()) : 1);
   }
 
-  unsigned rows_of(const Instruction& instruction) const {
-    return instruction.getType()->isVoidTy() || shapes_.of(&instruction).by_row ? gang_.rows : 1;
-  }
-
   double registers_in_row(const Type* type) const {
     const unsigned bits = type->isPointerTy() ? 32 : type->getScalarSizeInBits();
     if (bits == 1 && unit_.masks_freely) return 0;
@@ -102,7 +98,7 @@ class CostModel {
         shapes_.of(&value).kind != Shape::varying) {
       return 0;
     }
-    return rows_of(value) * registers_in_row(value.getType());
+    return shapes_.rows_of(&value) * registers_in_row(value.getType());
   }
 
   double access_cycles(const Instruction& access) const {
@@ -128,7 +124,7 @@ class CostModel {
       }
       const double shuffles =
           1.5 * run->accesses.size() * registers_in_row(getLoadStoreType(&*next));
-      cycles += rows_of(*next) * (shuffles + (run->is_array ? 1 : 0.8 * gang_.width()));
+      cycles += shapes_.rows_of(&*next) * (shuffles + (run->is_array ? 1 : 0.8 * gang_.width()));
       std::advance(next, run->accesses.size());
     }
     return cycles;
@@ -158,7 +154,7 @@ class CostModel {
       if (shapes_.diverges(instruction.getParent())) return 2 + gang_.rows * gang_.columns;
       return instruction.getNumSuccessors() > 1 ? 0.5 : 0;
     }
-    const double rows = rows_of(instruction);
+    const double rows = shapes_.rows_of(&instruction);
     if (accesses) return rows * access_cycles(instruction);
     if (instruction.isAtomic()) return rows * 2.2 * gang_.width();
     if (shapes_.of(&instruction).has_base()) {

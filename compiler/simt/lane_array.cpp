@@ -67,9 +67,7 @@ LaneReader lane_reader(GangBuilder& gang, const Instruction& user, Value* value,
   }
   return
       [&ir, address, value, offsets = LaneArray(gang, address->offsets, placement)](Value* lane) {
-        return ir.CreateAddrSpaceCast(ir.CreateGEP(ArrayType::get(ir.getInt8Ty(), address->scale),
-                                                   address->base, offsets.get(lane)),
-                                      value->getType());
+        return ir.CreateAddrSpaceCast(address->at(ir, offsets.get(lane)), value->getType());
       };
 }
 

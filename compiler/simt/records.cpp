@@ -15,10 +15,6 @@ namespace {
 
 constexpr int64_t most_fields = 4;
 
-int64_t bytes_of(const Instruction& access) {
-  return access.getDataLayout().getTypeStoreSize(getLoadStoreType(&access));
-}
-
 bool are_alike(const Instruction& a, const Instruction& b) {
   return a.getOpcode() == b.getOpcode() && getLoadStoreType(&a) == getLoadStoreType(&b) &&
          !b.isVolatile() && !b.isAtomic();
@@ -39,11 +35,11 @@ std::optional<RecordRun> possible_record(const Instruction& access, const Shapes
   const AccessPattern pattern = pattern_of(access, shapes);
   if (pattern < AccessPattern::strided || !is_packed_element(getLoadStoreType(&access))) return {};
   const auto [fields, rest] =
-      std::div(shapes.of(accessed_pointer(access)).stride, bytes_of(access));
+      std::div(shapes.of(accessed_pointer(access)).stride, accessed_bytes(access));
   if (pattern == AccessPattern::strided && rest == 0 && fields > 0 && fields <= most_fields) {
     return RecordRun{unsigned(fields), true};
   }
-  return RecordRun{unsigned(std::min(most_fields, most_scattered_bytes / bytes_of(access)))};
+  return RecordRun{unsigned(std::min(most_fields, most_scattered_bytes / accessed_bytes(access)))};
 }
 
 // Accesses that lie within one record, and their fields counted from that of the first.
@@ -53,7 +49,7 @@ class Members {
 
   bool add(Instruction& access, const std::optional<APInt>& distance) {
     if (!distance || !distance->isSignedIntN(16)) return false;
-    const auto [field, rest] = std::div(distance->getSExtValue(), bytes_of(access));
+    const auto [field, rest] = std::div(distance->getSExtValue(), accessed_bytes(access));
     if (rest != 0 || is_contained(make_second_range(all), field)) return false;
     if (std::max(highest, field) - std::min(lowest, field) >= fields_) return false;
     all.emplace_back(&access, field);
@@ -90,8 +86,9 @@ void draw_fields_together(Instruction& anchor, unsigned fields,
   }
   IRBuilder<> builder(&anchor);
   for (const auto& [member, field] : drop_begin(members.all)) {
-    member->setOperand(loads ? 0 : 1,
-                       builder.CreatePtrAdd(pointer, builder.getInt64(field * bytes_of(anchor))));
+    member->setOperand(
+        loads ? 0 : 1,
+        builder.CreatePtrAdd(pointer, builder.getInt64(field * accessed_bytes(anchor))));
     member->moveAfter(&anchor);
     placed.insert(member);
   }
@@ -111,7 +108,7 @@ unsigned row_walk_fields(const Loop& loop, const Shapes& shapes, ScalarEvolution
     const auto* step = walk && walk->getLoop() == &loop
                            ? dyn_cast<SCEVConstant>(walk->getStepRecurrence(evolution))
                            : nullptr;
-    if (step && step->getAPInt() == bytes_of(access)) return record->fields;
+    if (step && step->getAPInt() == accessed_bytes(access)) return record->fields;
   }
   return 0;
 }
@@ -172,7 +169,7 @@ std::optional<RecordRun> record_run(Instruction& first, const Shapes& shapes) {
     const unsigned span = members.highest - members.lowest + 1;
     run->fields = bit_ceil(span);
     // Reading past the last field used is safe within an aligned record.
-    if (span == 1 || (span < run->fields && start < run->fields * bytes_of(first))) return {};
+    if (span == 1 || (span < run->fields && start < run->fields * accessed_bytes(first))) return {};
   }
   if (isa<StoreInst>(first) && members.all.size() != run->fields) return {};
   return run;

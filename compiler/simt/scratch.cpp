@@ -72,7 +72,7 @@ std::optional<EvenAccesses> even_accesses(AllocaInst& array) {
         continue;
       }
       if (!isa<LoadInst>(user) && !(isa<StoreInst>(user) && use.getOperandNo() == 1)) return {};
-      const uint64_t bytes = array.getDataLayout().getTypeStoreSize(getLoadStoreType(user));
+      const uint64_t bytes = accessed_bytes(*user);
       if (found.bytes != 0 && bytes != found.bytes) return {};
       if (!isPowerOf2_64(bytes) || getLoadStoreAlignment(user) < bytes) return {};
       found.bytes = bytes;

@@ -55,6 +55,10 @@ class Shapes {
   Shapes(const ControlFlow& flow, ShapeScope scope);
 
   Shape of(const llvm::Value* value) const;
+  /// How many rows need their own copy of `value`. Every row does of an effect.
+  unsigned rows_of(const llvm::Value* value) const {
+    return value->getType()->isVoidTy() || of(value).by_row ? scope_.rows : 1;
+  }
   const ControlFlow& flow() const { return flow_; }
 
   /// Threads of a gang may leave `block` by different edges.

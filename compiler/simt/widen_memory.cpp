@@ -9,6 +9,13 @@ using namespace llvm;
 
 namespace {
 
+// Other cores may be watching a volatile or atomic access, unless it is to scratch memory.
+bool can_be_vector(const Instruction& access) {
+  const bool ordered =
+      (access.isVolatile() || access.isAtomic()) && !access.hasMetadata(scratch_mark);
+  return !ordered && is_packed_element(getLoadStoreType(&access));
+}
+
 // One row of a load or a store. A store gives no parts.
 class Access {
  public:
@@ -20,7 +27,7 @@ class Access {
         pointer_(accessed_pointer(access)),
         stored_(isa<StoreInst>(access) ? access.getOperand(0) : nullptr),
         type_(getLoadStoreType(&access)),
-        bytes_(access.getDataLayout().getTypeStoreSize(type_)),
+        bytes_(accessed_bytes(access)),
         in_scratch_(access.hasMetadata(scratch_mark)),
         lanes_(gang.mask_for(access, row)) {}
 
@@ -53,7 +60,7 @@ class Access {
 
   Parts scattered() {
     const VectorUnit& unit = gang_.context.unit;
-    if (!is_packed_element(type_) || !is_plain()) return one_at_a_time();
+    if (!can_be_vector(access_)) return one_at_a_time();
     const std::optional<NarrowAddress> narrow = gang_.narrow_address(pointer_, row_, in_scratch_);
     const bool has_instruction = bytes_ >= 4 && (stored_ ? unit.masks_freely : unit.gathers);
     // A guess that failed is too rare to be worth the code.
@@ -66,9 +73,8 @@ class Access {
     }
     if (!has_instruction) return one_at_a_time();
     return results(gang_.each_column([&](unsigned column) {
-      Value* addresses = narrow ? ir_.CreateGEP(ArrayType::get(ir_.getInt8Ty(), narrow->scale),
-                                                narrow->base, narrow->offsets[column])
-                                : gang_.part(pointer_, row_, column);
+      Value* addresses =
+          narrow ? narrow->at(ir_, narrow->offsets[column]) : gang_.part(pointer_, row_, column);
       if (stored_) {
         return tagged(ir_.CreateMaskedScatter(gang_.part(stored_, row_, column), addresses,
                                               Align(bytes_), lanes_[column]));
@@ -180,8 +186,7 @@ class Access {
   Parts through(const NarrowAddress& address, const Parts& offsets) {
     const LaneArray lanes(gang_, offsets, LaneArray::in_memory);
     return unrolled([&](unsigned column, unsigned lane) {
-      return ir_.CreateGEP(ArrayType::get(ir_.getInt8Ty(), address.scale), address.base,
-                           lanes.get(ir_.getInt64(column * gang_.gang.lanes + lane)));
+      return address.at(ir_, lanes.get(ir_.getInt64(column * gang_.gang.lanes + lane)));
     });
   }
 
@@ -194,8 +199,6 @@ class Access {
       return ir_.CreateSelect(lanes_[column], offsets[column], borrowed);
     });
   }
-
-  bool is_plain() const { return in_scratch_ || !(access_.isVolatile() || access_.isAtomic()); }
 
   GangBuilder& gang_;
   IRBuilder<>& ir_;
@@ -215,11 +218,8 @@ AccessPattern pattern_of(const Instruction& access, const Shapes& shapes) {
   const Shape address = shapes.of(accessed_pointer(access));
   if (!address.has_base()) return AccessPattern::scattered;
   if (address.stride == 0) return AccessPattern::uniform;
-  Type* type = getLoadStoreType(&access);
-  const bool ordered =
-      (access.isVolatile() || access.isAtomic()) && !access.hasMetadata(scratch_mark);
-  if (ordered || !is_packed_element(type)) return AccessPattern::scattered;
-  const int64_t bytes = access.getDataLayout().getTypeStoreSize(type);
+  if (!can_be_vector(access)) return AccessPattern::scattered;
+  const int64_t bytes = accessed_bytes(access);
   if (address.stride == bytes) return AccessPattern::contiguous;
   return address.stride == -bytes ? AccessPattern::reversed : AccessPattern::strided;
 }
