@@ -90,7 +90,7 @@ Result<Answer> ask(int control, std::string_view request) {
     if (mark == std::string::npos) continue;
     std::string_view rest = std::string_view(received).substr(mark + answer_mark.size());
     uint64_t size = 0;
-    if (wire::take(rest, size) && rest.size() >= size) {
+    if (wire::take_size(rest, size)) {
       return decode<Answer>(rest.substr(0, size), "booth-cc's answer");
     }
   }

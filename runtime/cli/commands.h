@@ -42,6 +42,7 @@ struct SpoolArguments {
   std::optional<int64_t> tail;
   bool list = false;
   bool raw = false;
+  bool follow = false;
   bool json = false;
 };
 

@@ -7,6 +7,7 @@
 
 #include "compiler/module/signature.h"
 #include "runtime/data/formula.h"
+#include "spool/catalog/datasets.h"
 
 // Errors from this folder are whole sentences that begin with their message number.
 namespace booth {
@@ -32,15 +33,25 @@ struct ComputedData {
 
 struct FileData {
   std::string path;    ///< Absolute.
-  std::string column;  ///< Of a table; may be empty if it has only one.
+  std::string column;  ///< Of a table, or an .npz's array; may be empty if it has only one.
 };
 
-/// A pointer argument or an `expect`.
+/// The description's `dataset` is read. It must be made a FileData before any buffer is made.
+struct CataloguedData {
+  std::string column;
+};
+
+/// A pointer argument, a `dd` entry or an `expect`.
 struct DataDescription {
-  std::variant<OutputData, GeneratedData, ListedData, ComputedData, FileData, BufferName> source;
+  std::variant<OutputData, GeneratedData, ListedData, ComputedData, FileData, BufferName,
+               CataloguedData>
+      source;
   std::vector<Formula> shape;  ///< Empty if the source decides.
   std::optional<ScalarType> type;
   std::string save;  ///< Absolute, or empty.
+  /// With `shr` it is the source. With `old` it is the source unless there is another or a shape
+  /// alone, and the result replaces it. With `mod` and `new` it only takes the result.
+  std::optional<DatasetReference> dataset;
 };
 
 /// The buffer that the argument `name` holds on entry to its step. `type` is what the parameter

@@ -97,6 +97,8 @@ struct Opener {
     }
   }
 
+  Status operator()(const CataloguedData&) const { bug("a data set was not looked up"); }
+
   Result<ScalarType> known_type() const {
     if (!type) return error("the parameter does not say what it points at, so give a `type`");
     return *type;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -32,6 +33,25 @@ class Decks {
 
   /// Expands one member, in some tens of microseconds.
   Job member(size_t index) const;
+
+  /// As `read`, and shows each member to `visit` as it is checked, with the ordinal that finds it
+  /// in `restored`. What `visit` saw means nothing if there are diagnostics in the end.
+  using Visit = std::function<void(const Job& member, uint64_t ordinal)>;
+  static Decks read(const std::vector<Path>& files, const DeckOptions& options, const Visit& visit);
+
+  /// All that expanding the members takes from outside: the decks' and procedures' text, the
+  /// options, the seeds drawn, and what the file system said. It starts with its version, and the
+  /// spool keeps it, so every later release must read it.
+  std::string snapshot() const;
+
+  /// Touches no file, and takes no longer for a large matrix than for one member.
+  static Result<Decks> restore(std::string_view snapshot);
+
+  /// The same job as `read` saw. For restored decks, which have no `member`.
+  Result<Job> restored(uint64_t ordinal) const;
+
+  /// The decks and procedures whose files are no longer as they were read.
+  std::vector<std::string> changed_files() const;
 
  private:
   struct Contents;

@@ -66,6 +66,10 @@ void add_source(Outline& map, const ListedData& data) {
 void add_source(Outline& map, const ComputedData& data) { map.add("expr", formula(data.formula)); }
 void add_source(Outline& map, const BufferName& name) { map.add("from", text(name.text())); }
 
+void add_source(Outline& map, const CataloguedData& data) {
+  add_unless_empty(map, "column", text(data.column));
+}
+
 void add_source(Outline& map, const FileData& data) {
   map.add("path", text(data.path));
   add_unless_empty(map, "column", text(data.column));
@@ -84,6 +88,8 @@ Outline described(const std::vector<Formula>& components) {
   return unwrapped(list(components, formula));
 }
 
+Outline described(const auto&) { bug("the reader refuses this argument"); }
+
 Outline described(const TextExpectation& expect) {
   Outline map{Kind::map};
   add_unless_empty(map, "contains", unwrapped(list(expect.contains, text)));
@@ -99,6 +105,8 @@ Outline source(const CompileRequest& unit) {
   table.add("source", {Kind::text, *unit.inline_source});
   return table;
 }
+
+void add_action(Outline&, const auto&) { bug("the reader refuses this verb"); }
 
 void add_action(Outline& table, const CompileStep& step) {
   table.add("compile", unwrapped(list(step.units, source)));

@@ -29,10 +29,11 @@ struct Build {
 Status compile_and_link(std::span<const CompileRequest> sources, Build& build, Workspace& work,
                         StepReport& report) {
   for (const CompileRequest& source : sources) {
-    build.add(BOOTH_TRY(work.compiler.compile(source)), false, report);
+    build.add(BOOTH_TRY(work.facilities.compiler.compile(source)), false, report);
   }
   if (build.refused) return {};
-  build.add(BOOTH_TRY(work.compiler.link({std::exchange(build.units, {})})), true, report);
+  build.add(BOOTH_TRY(work.facilities.compiler.link({std::exchange(build.units, {})})), true,
+            report);
   return {};
 }
 
@@ -48,7 +49,7 @@ void conclude(Build& build, std::string inputs, const Step& step, Workspace& wor
     summary += ", " + counted(build.warnings, "warning");
   }
   report.end.summary = summary + (build.from_cache ? " (cached)" : "");
-  work.modules[step.name] = std::move(build.units[0]);
+  work.modules[step.name] = std::make_shared<LoadModule>(std::move(build.units[0]));
 }
 
 std::string names_of(std::span<const std::string> steps, std::span<const CompileRequest> sources) {
@@ -65,13 +66,13 @@ std::string names_of(std::span<const std::string> steps, std::span<const Compile
 Result<const LoadModule*> module_of(const std::string& step, const Workspace& work) {
   const auto found = work.modules.find(step);
   if (found == work.modules.end()) return error("BTH0520E step {} made no load module", step);
-  return &found->second;
+  return found->second.get();
 }
 
 Status perform(const CompileStep& action, const Step& step, Workspace& work, StepReport& report) {
   Build build;
   if (action.units.size() == 1) {
-    build.add(BOOTH_TRY(work.compiler.compile(action.units[0])), true, report);
+    build.add(BOOTH_TRY(work.facilities.compiler.compile(action.units[0])), true, report);
   } else {
     BOOTH_TRY(compile_and_link(action.units, build, work, report));
   }

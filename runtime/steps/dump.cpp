@@ -56,7 +56,7 @@ void report_fault(const Fault& fault, const Signature& kernel, const Binding& bi
     dump += fmt::format("{:10}{}\n", label, value);
   };
   add("kernel", declaration_of(kernel));
-  add("launch", launch_text(binding.shape) + ", on " + work.device->name());
+  add("launch", launch_text(binding.shape) + ", on " + work.facilities.device->name());
   if (fault.block) add("block", *fault.block);
   if (fault.thread) add("thread", *fault.thread);
   if (!fault.buffer.empty()) add("buffer", fault.buffer);

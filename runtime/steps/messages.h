@@ -28,7 +28,8 @@ struct Watch {
   std::optional<int64_t> deadline;  ///< In ticks of the steady clock, which all processes share.
   std::string limit;                ///< Such as "the step's time limit of 5.00 s".
   bool in_kernel = false;
-  BOOTH_FIELDS(deadline, limit, in_kernel)
+  bool in_program = false;  ///< A host program runs, which the initiator will end by itself.
+  BOOTH_FIELDS(deadline, limit, in_kernel, in_program)
 };
 
 /// All that a step leaves in the spool.
@@ -39,6 +40,7 @@ struct StepReport {
   std::optional<LaunchRecord> launches;
   std::optional<ValidationRecord> validation;
   AbendPlace abend_place;
+  std::vector<std::string> inputs;  ///< The user's files that a compile read, headers too.
   BOOTH_FIELDS(end, outputs, system_messages, launches, validation, abend_place)
 
   /// Adds to SYSPRINT. A tagged record stands on lines of its own.

@@ -39,7 +39,7 @@ class KernelRun {
         kernel_(kernel),
         binding_(std::move(binding)),
         work_(work),
-        device_(*work.device),
+        device_(*work.facilities.device),
         report_(report) {}
   KernelRun(const KernelRun&) = delete;
   KernelRun& operator=(const KernelRun&) = delete;
@@ -245,12 +245,14 @@ Status perform(const RunStep& action, const Step& step, Workspace& work, StepRep
                                           binding.descriptions[index]);
   }
 
-  if (!work.device) work.device = BOOTH_TRY(open_cpu_device(work.compiler));
-  const LoadedKernel loaded = BOOTH_TRY(work.device->load(module, kernel, binding.shape.block));
+  if (!work.facilities.device)
+    work.facilities.device = BOOTH_TRY(open_cpu_device(work.facilities.compiler));
+  const LoadedKernel loaded =
+      BOOTH_TRY(work.facilities.device->load(module, kernel, binding.shape.block));
   if (!loaded.handle) return Error{loaded.listing};
   report.system_messages +=
-      fmt::format("BTH0512I {} loaded on {} for {}\n{}", kernel.name, work.device->name(),
-                  launch_text(binding.shape), loaded.listing);
+      fmt::format("BTH0512I {} loaded on {} for {}\n{}", kernel.name,
+                  work.facilities.device->name(), launch_text(binding.shape), loaded.listing);
   return KernelRun(action, step, kernel, std::move(binding), work, report).perform(loaded);
 }
 

@@ -18,6 +18,9 @@ class StepClock {
   StepClock(const Job& job, const CoreGate& gate, const Send& send)
       : job_time_(job.time), gate_(gate), send_(send) {}
 
+  /// How much of the job's time has gone, in this process or others.
+  void set_job_time_used(Clock::duration used) { job_used_ = used; }
+
   void start_step(const Step& step);
   /// Returns the step's seconds.
   double end_step();

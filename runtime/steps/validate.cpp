@@ -6,7 +6,11 @@ namespace {
 
 Result<Verdict> verdict_of(const ValidateStep& action, const Workspace& work) {
   if (const auto* text = std::get_if<TextExpectation>(&action.expect)) {
-    return validate_text(work.sysprints.at(action.subject.step), action.subject.text(), *text);
+    const auto found = work.texts.find(action.subject);
+    if (found == work.texts.end()) {
+      return error("BTH0521E step {} left no {}", action.subject.step, action.subject.argument);
+    }
+    return validate_text(found->second, action.subject.text(), *text);
   }
   const DataContext context = work.data_context();
   const Buffer* result = context.earlier(action.subject);

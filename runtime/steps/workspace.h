@@ -5,21 +5,50 @@
 
 #include "compiler/module/compiler.h"
 #include "runtime/devices/device.h"
+#include "runtime/steps/job_datasets.h"
 #include "runtime/steps/step_clock.h"
 
 namespace booth {
 
+class LoopRun;
+
 using SharedBuffer = std::shared_ptr<const Buffer>;
+
+/// What an initiator keeps from one job to the next.
+struct Facilities {
+  Compiler& compiler;
+  const CoreGate& gate;
+  Path catalog_folder;
+  Path scratch_folder;  ///< For this initiator's temporary files; make it if need be.
+  /// Inherited by every process that a step starts, however it hides; see spool/base/processes.h.
+  uint64_t mark = 0;
+  std::unique_ptr<Device> device;  ///< Opened by the first `run`.
+};
 
 /// What a job's steps work with, and what they leave for later ones.
 struct Workspace {
   const Job& job;
-  Compiler& compiler;
+  JobId id;
+  Facilities& facilities;
   StepClock& clock;
-  std::unique_ptr<Device> device;  ///< Opened by the first `run`.
-  std::map<std::string, LoadModule> modules;
+  const std::vector<std::string>& environment;  ///< The submitter's, each "NAME=VALUE".
+
+  /// Adds to an output of the running step at once, with no copy kept. The text must end a line,
+  /// unless the line is too long to hold or the output is at its end. False once `outlim` or the
+  /// disk stops the step: return without more ado, and it is abended.
+  std::function<bool(std::string_view dd, std::string_view text)> stream;
+
+  // What the running step puts here under its own name is kept for a restart too.
+  std::map<std::string, std::shared_ptr<const LoadModule>> modules;
   std::map<BufferName, SharedBuffer> buffers;
-  std::map<std::string, std::string> sysprints;
+  std::map<BufferName, std::string> texts;  ///< Each SYSPRINT and SYSTERM that a step validates.
+
+  JobDatasets datasets;
+  LoopRun* loop = nullptr;  ///< The innermost that is under way.
+
+  /// Set once a kernel has run that could have written to this process's own memory. No other job
+  /// is then given to the process.
+  bool tainted = false;
 
   DataContext data_context() const {
     return {.seed = job.seed, .earlier = [this](const BufferName& name) {
@@ -34,6 +63,8 @@ Status perform(const CompileStep& action, const Step& step, Workspace& work, Ste
 Status perform(const LinkStep& action, const Step& step, Workspace& work, StepReport& report);
 Status perform(const RunStep& action, const Step& step, Workspace& work, StepReport& report);
 Status perform(const ValidateStep& action, const Step& step, Workspace& work, StepReport& report);
+Status perform(const HostStep& action, const Step& step, Workspace& work, StepReport& report);
+Status perform(const CopyStep& action, const Step& step, Workspace& work, StepReport& report);
 
 /// The module that an earlier step made. A deck's `maxrc` may have let that step fail.
 Result<const LoadModule*> module_of(const std::string& step, const Workspace& work);

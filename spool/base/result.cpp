@@ -9,7 +9,7 @@ namespace booth {
 
 Error os_error(std::string_view doing) {
   const int cause = errno;
-  return error("cannot {}: {}", doing, std::generic_category().message(cause));
+  return {fmt::format("cannot {}: {}", doing, std::generic_category().message(cause)), cause};
 }
 
 void bug(std::string_view what, std::source_location where) {

@@ -14,6 +14,7 @@ namespace booth {
 /// the cause.
 struct Error {
   std::string message;
+  int number = 0;  ///< The errno behind it, if any: a full disk or memory is an abend, not RC 12.
 };
 
 template <class... Arguments>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
-
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,8 +18,8 @@
   auto fields() const { return std::tie(__VA_ARGS__); }
 
 // A compact binary form for messages between booth's processes. It carries numbers, enums,
-// strings, vectors, optionals, variants and structs with BOOTH_FIELDS, and no names: a stored
-// format must put its own version in front.
+// times, strings, vectors, optionals, variants and structs with BOOTH_FIELDS, and no names: a
+// stored format must put its own version in front.
 namespace booth {
 namespace wire {
 
@@ -29,14 +29,36 @@ template <class... T, template <class...> class Template>
 inline constexpr bool is_a<Template<T...>, Template> = true;
 
 template <class T>
+inline constexpr bool is_plain =
+    std::is_arithmetic_v<T> || std::is_enum_v<T> || is_a<T, std::chrono::time_point>;
+
+/// Seven bits to a byte, since most sizes are small.
+inline void put_size(std::string& out, uint64_t size) {
+  for (; size >= 0x80; size >>= 7) out += static_cast<char>(size | 0x80);
+  out += static_cast<char>(size);
+}
+
+/// Refuses a size that is more than the bytes that follow it.
+inline bool take_size(std::string_view& in, uint64_t& size) {
+  size = 0;
+  for (int shift = 0; shift < 64 && !in.empty(); shift += 7) {
+    const auto byte = static_cast<uint8_t>(in.front());
+    in.remove_prefix(1);
+    size |= uint64_t{byte & 0x7Fu} << shift;
+    if (byte < 0x80) return size <= in.size();
+  }
+  return false;
+}
+
+template <class T>
 void put(std::string& out, const T& value) {
-  if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
+  if constexpr (is_plain<T>) {
     out.append(reinterpret_cast<const char*>(&value), sizeof value);
   } else if constexpr (std::is_same_v<T, std::string>) {
-    put<uint64_t>(out, value.size());
+    put_size(out, value.size());
     out += value;
   } else if constexpr (is_a<T, std::vector>) {
-    put<uint64_t>(out, value.size());
+    put_size(out, value.size());
     for (const auto& element : value) put(out, element);
   } else if constexpr (is_a<T, std::optional>) {
     put(out, value.has_value());
@@ -57,18 +79,18 @@ bool take(std::string_view& in, T& value) {
     if (!take(in, tag)) return false;
     value = tag != 0;
     return true;
-  } else if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
+  } else if constexpr (is_plain<T>) {
     if (in.size() < sizeof value) return false;
     in.copy(reinterpret_cast<char*>(&value), sizeof value);
     in.remove_prefix(sizeof value);
     return true;
   } else if constexpr (std::is_same_v<T, std::string>) {
-    if (!take(in, size) || size > in.size()) return false;
+    if (!take_size(in, size)) return false;
     value = in.substr(0, size);
     in.remove_prefix(size);
     return true;
   } else if constexpr (is_a<T, std::vector>) {
-    if (!take(in, size) || size > in.size()) return false;
+    if (!take_size(in, size)) return false;
     while (size-- > 0) {
       if (!take(in, value.emplace_back())) return false;
     }

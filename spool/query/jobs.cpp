@@ -48,7 +48,9 @@ Result<JobRecord> job_of(JobId id, Row row) {
                 .state = BOOTH_TRY(stored_enum<JobState>(job_state_names, row[6].bytes())),
                 .submitted = *time_of(row[7]),
                 .started = time_of(row[8]),
-                .ended = time_of(row[9])};
+                .ended = time_of(row[9]),
+                .priority = static_cast<int>(row[14].integer()),
+                .restart_of = row[15].get<int64_t>()};
   if (row[10].is_null()) return job;
   job.end = {.outcome = BOOTH_TRY(stored_enum<JobOutcome>(job_outcome_names, row[10].bytes())),
              .maxcc = row[11].get<int64_t>(),
@@ -67,7 +69,8 @@ Result<StepRecord> step_of(Row row) {
                             .failed = row[5].integer() != 0,
                             .seconds = row[6].get<double>(),
                             .summary = row[7].text(),
-                            .cause = row[8].text()}};
+                            .cause = row[8].text(),
+                            .attempts = static_cast<uint32_t>(row[9].integer())}};
 }
 
 std::optional<WallTime> parse_age(std::string_view text, WallTime now) {
@@ -123,11 +126,11 @@ Result<JobRecord> read_job(Database& database, JobId id) {
   Result<JobRecord> job = error("the spool has no job {}", job_label(id));
   BOOTH_TRY(database.run(R"sql(
       SELECT submission, name, member, deck, class, msgclass, state, submitted, started, job.ended,
-             outcome, maxcc, abend, cause
+             outcome, maxcc, abend, cause, priority, restart_of
         FROM job JOIN submission ON submission.id = job.submission WHERE job.id = ?1)sql",
                          {id}, [&](Row row) { job = job_of(id, row); }));
   BOOTH_TRY(database.run(R"sql(
-      SELECT name, verb, state, rc, abend, failed, seconds, summary, cause
+      SELECT name, verb, state, rc, abend, failed, seconds, summary, cause, attempts
         FROM step WHERE job = ?1 ORDER BY number)sql",
                          {id}, [&](Row row) {
                            Result<StepRecord> step = step_of(row);

@@ -58,7 +58,10 @@ Status prepare_home(const Home& home) {
   if (failure) return error("cannot create {}: {}", home.folder.string(), failure.message());
   // This fails on a volume that is lent to us, where the modes below still keep others out.
   if (std::filesystem::is_empty(home.folder, failure)) chmod(home.folder.c_str(), S_IRWXU);
-  BOOTH_TRY(make_private(home.cache_folder(), S_IFDIR | S_IRWXU));
+  for (const Path& folder : {home.cache_folder(), home.catalog_folder(), home.overflow_folder(),
+                             home.kept_folder(), home.run_folder()}) {
+    BOOTH_TRY(make_private(folder, S_IFDIR | S_IRWXU));
+  }
   BOOTH_TRY(make_private(home.owners_file(), S_IFREG | S_IRUSR | S_IWUSR));
   return make_private(home.spool_file(), S_IFREG | S_IRUSR | S_IWUSR);
 }

@@ -10,7 +10,14 @@ struct Home {
 
   Path spool_file() const { return folder / "spool.db"; }
   Path owners_file() const { return folder / "owners.lock"; }
+  Path settings_file() const { return folder / "settings.yaml"; }
   Path cache_folder() const { return folder / "cache"; }
+  Path catalog_folder() const { return folder / "catalog"; }
+  Path overflow_folder() const { return folder / "overflow"; }
+  /// Holds a folder for each job whose results are kept for a restart, named by its id.
+  Path kept_folder() const { return folder / "kept"; }
+  /// The scheduler's own: its socket, submissions under way, and what initiators are doing.
+  Path run_folder() const { return folder / "run"; }
 };
 
 /// $BOOTH_HOME, or else `booth` under $XDG_STATE_HOME or ~/.local/state.

@@ -23,14 +23,22 @@ inline WallTime wall_time_now() {
 /// "JOB00042".
 inline std::string job_label(JobId id) { return fmt::format("JOB{:05}", id); }
 
-enum class JobState : uint8_t { queued, running, ended };
-enum class JobOutcome : uint8_t { ok, failed, abend };
-enum class StepState : uint8_t { pending, running, ended, abended, flushed };
+enum class JobState : uint8_t { held, queued, running, ended };
+enum class JobOutcome : uint8_t {
+  ok,
+  failed,
+  abend,
+  error,    ///< What was stored of it could not be run.
+  skipped,  ///< No step ran: by their conditions, by `typrun: scan`, or by `after`.
+};
+enum class StepState : uint8_t { pending, running, ended, abended, skipped, flushed };
 
-inline constexpr std::array<std::string_view, 3> job_state_names = {"queued", "running", "ended"};
-inline constexpr std::array<std::string_view, 3> job_outcome_names = {"ok", "failed", "abend"};
-inline constexpr std::array<std::string_view, 5> step_state_names = {"pending", "running", "ended",
-                                                                     "abended", "flushed"};
+inline constexpr std::array<std::string_view, 4> job_state_names = {"held", "queued", "running",
+                                                                    "ended"};
+inline constexpr std::array<std::string_view, 5> job_outcome_names = {"ok", "failed", "abend",
+                                                                      "error", "skipped"};
+inline constexpr std::array<std::string_view, 6> step_state_names = {
+    "pending", "running", "ended", "abended", "skipped", "flushed"};
 
 constexpr std::string_view name_of(JobState state) { return job_state_names[size_t(state)]; }
 constexpr std::string_view name_of(JobOutcome outcome) {
@@ -42,6 +50,7 @@ struct SymbolRecord {
   std::string step;  ///< Empty for a symbol of the job.
   std::string name;
   std::string value;
+  BOOTH_FIELDS(step, name, value)
 };
 
 /// How a step ended: with a return code, or with an abend code.
@@ -50,9 +59,12 @@ struct StepEnd {
   std::string abend;
   bool failed = false;
   std::optional<double> seconds;
-  std::string summary;  ///< One line on what it did.
-  std::string cause;    ///< A few lines on why it failed.
-  BOOTH_FIELDS(rc, abend, failed, seconds, summary, cause)
+  std::string summary;    ///< One line on what it did.
+  std::string cause;      ///< A few lines on why it failed.
+  uint32_t attempts = 0;  ///< How often it was started. The rest tells of the last time.
+  BOOTH_FIELDS(rc, abend, failed, seconds, summary, cause, attempts)
+
+  bool is_flaky() const { return attempts > 1 && !failed && (rc || !abend.empty()); }
 };
 
 struct StepRecord {
@@ -60,13 +72,15 @@ struct StepRecord {
   std::string verb;
   StepState state = StepState::pending;
   StepEnd end;
+  BOOTH_FIELDS(name, verb, state, end)
 };
 
 struct JobEnd {
   JobOutcome outcome = JobOutcome::ok;
   std::optional<int> maxcc;
   std::string abend;
-  std::string cause;  ///< Of a failure that is no step's.
+  std::string cause;  ///< Of a failure that is no step's, or of a skip.
+  BOOTH_FIELDS(outcome, maxcc, abend, cause)
 };
 
 struct JobRecord {
@@ -83,6 +97,11 @@ struct JobRecord {
   std::optional<WallTime> started;
   std::optional<WallTime> ended;
   std::vector<StepRecord> steps;
+  int priority = 8;
+  std::optional<JobId> restart_of;
+  std::string waiting;  ///< Why it is queued, such as "for a free core". Only the scheduler knows.
+  BOOTH_FIELDS(id, submission, name, member, deck, job_class, msgclass, state, end, submitted,
+               started, ended, steps, priority, restart_of, waiting)
 };
 
 /// Names one output of a job.

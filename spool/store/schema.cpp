@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "spool/store/catalog_schema.h"
+
 namespace booth {
 namespace {
 
@@ -97,7 +99,44 @@ CREATE VIEW abends AS
 CREATE VIEW snaps AS SELECT job, step, name, type, value, shape, hash FROM snap;
 )sql";
 
-constexpr std::array migrations_so_far = {version_1};
+// `ticket` names a submission's file in the run folder, and makes a repeated request harmless.
+// `deck` holds the files that it was read from, and a job's `ordinal` finds its member there.
+// `claim` is of the boot in which the job may have been started. A step's `remains` are what a
+// later initiator needs of it, in the form of runtime/steps/history.h.
+constexpr std::string_view scheduler_tables = R"sql(
+CREATE TABLE deck (id INTEGER PRIMARY KEY, hash TEXT NOT NULL UNIQUE, snapshot BLOB NOT NULL);
+ALTER TABLE submission ADD COLUMN ticket TEXT;
+ALTER TABLE submission ADD COLUMN deck_id INTEGER;
+CREATE UNIQUE INDEX submission_by_ticket ON submission (ticket);
+CREATE INDEX submission_by_deck ON submission (deck_id);
+
+ALTER TABLE job ADD COLUMN priority INTEGER NOT NULL DEFAULT 8;
+ALTER TABLE job ADD COLUMN ordinal INTEGER;
+ALTER TABLE job ADD COLUMN claim INTEGER;
+ALTER TABLE job ADD COLUMN restart_of INTEGER;
+CREATE INDEX job_by_restart ON job (restart_of) WHERE restart_of IS NOT NULL;
+
+ALTER TABLE step ADD COLUMN attempts INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE step ADD COLUMN remains BLOB;
+UPDATE step SET attempts = 1 WHERE state IN ('running', 'ended', 'abended');
+
+DROP VIEW jobs;
+CREATE VIEW jobs AS
+  SELECT job.id, submission, name, class, state, outcome, maxcc,
+         strftime('%Y-%m-%d %H:%M:%f', submitted / 1e3, 'unixepoch') AS submitted,
+         strftime('%Y-%m-%d %H:%M:%f', started / 1e3, 'unixepoch') AS started,
+         strftime('%Y-%m-%d %H:%M:%f', job.ended / 1e3, 'unixepoch') AS ended,
+         member, abend, deck, priority, restart_of, cause
+    FROM job JOIN submission ON submission.id = job.submission;
+DROP VIEW steps;
+CREATE VIEW steps AS
+  SELECT job, name, verb, state, rc, abend, seconds, number, failed, summary, cause, attempts,
+         attempts > 1 AND NOT failed AND state IN ('ended', 'abended') AS flaky
+    FROM step;
+)sql";
+
+constexpr std::string_view overflow_tables = R"sql(
+)sql";
 
 Result<size_t> stored_version(Database& database, size_t latest) {
   const char* file = sqlite3_db_filename(database.connection(), "main");
@@ -117,7 +156,12 @@ Result<size_t> stored_version(Database& database, size_t latest) {
 
 }  // namespace
 
-std::span<const std::string_view> spool_migrations() { return migrations_so_far; }
+std::span<const std::string_view> spool_migrations() {
+  static const std::string version_2 =
+      fmt::format("{}{}{}", scheduler_tables, overflow_tables, catalog_tables);
+  static const std::array<std::string_view, 2> migrations = {version_1, version_2};
+  return migrations;
+}
 
 Status migrate(Database& database, std::span<const std::string_view> migrations) {
   if (BOOTH_TRY(stored_version(database, migrations.size())) == migrations.size()) return {};

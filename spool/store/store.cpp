@@ -58,6 +58,7 @@ bool is_on_network(const Descriptor& file) {
 Result<Store> Store::open(const Home& home) {
   BOOTH_TRY(prepare_home(home));
   Store store;
+  store.home_ = home;
   store.owners_ = Descriptor(::open(home.owners_file().c_str(), O_RDWR | O_CLOEXEC));
   if (!store.owners_) return os_error("open " + home.owners_file().string());
 
@@ -170,8 +171,9 @@ Status Store::end_job(JobId job, const JobEnd& end) {
 }
 
 Status Store::start_step(JobId job, size_t step) {
-  return database_.run("UPDATE step SET state = 'running' WHERE job = ?1 AND number = ?2",
-                       {job, step + 1});
+  return database_.run(
+      "UPDATE step SET state = 'running', attempts = 1 WHERE job = ?1 AND number = ?2",
+      {job, step + 1});
 }
 
 Status Store::end_step(JobId job, size_t step, const StepEnd& end) {

@@ -45,9 +45,11 @@ class Store {
   Status add_abend(JobId job, std::string_view step, std::string_view code,
                    const AbendPlace& place);
 
+  const Home& home() const { return home_; }
   Database& database() { return database_; }
 
  private:
+  Home home_;
   Database database_;
   Descriptor owners_;  ///< The owner of submission N holds a lock on byte N.
   std::set<SubmissionId> owned_;
