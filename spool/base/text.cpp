@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
 
 namespace booth {
 
@@ -29,7 +30,15 @@ size_t characters_in(std::string_view text) {
 }
 
 bool is_text(std::string_view bytes) {
+  constexpr uint64_t ones = 0x0101010101010101;
   while (!bytes.empty()) {
+    // Eight at a time, while none is zero or has its top bit set.
+    uint64_t word = 0;
+    if (bytes.size() >= sizeof word) std::memcpy(&word, bytes.data(), sizeof word);
+    if (((word | (word - ones)) & (ones << 7)) == 0) {
+      bytes.remove_prefix(sizeof word);
+      continue;
+    }
     const size_t length = character_bytes(bytes);
     if (length == 0 || bytes[0] == '\0') return false;
     bytes.remove_prefix(length);

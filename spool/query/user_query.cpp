@@ -44,7 +44,9 @@ Error query_error(Database& database) {
   }
   if (!cause.starts_with("no such table")) return error("the query failed: {}", cause);
   std::string views;
-  BOOTH_TRY(database.run("SELECT group_concat(name, ', ') FROM sqlite_master WHERE type = 'view'",
+  BOOTH_TRY(database.run(R"sql(
+      SELECT group_concat(name, ', ')
+        FROM (SELECT name FROM sqlite_master WHERE type = 'view' ORDER BY name))sql",
                          {}, [&](Row row) { views = row[0].bytes(); }));
   return error("the query failed: {}; the views are {}", cause, views);
 }

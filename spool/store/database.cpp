@@ -2,6 +2,9 @@
 
 #include <sqlite3.h>
 
+#include <cerrno>
+#include <cstring>
+
 namespace booth {
 namespace {
 
@@ -53,7 +56,19 @@ Result<Database> Database::open(const Path& file, Access access) {
 }
 
 Error Database::failure() const {
-  return error("cannot use the spool {}: {}", file_.string(), sqlite3_errmsg(connection()));
+  const int latest = errno;
+  Error failure =
+      error("cannot use the spool {}: {}", file_.string(), sqlite3_errmsg(connection()));
+  const int code = sqlite3_errcode(connection());
+  if (code == SQLITE_FULL) failure.number = ENOSPC;
+  if (code == SQLITE_NOMEM) failure.number = ENOMEM;
+  if (code == SQLITE_IOERR || code == SQLITE_CANTOPEN) {
+    // SQLite does not keep the errno of a commit that failed.
+    const int kept = sqlite3_system_errno(connection());
+    failure.number = kept != 0 ? kept : latest;
+    if (failure.number != 0) failure.message += fmt::format(" ({})", std::strerror(failure.number));
+  }
+  return failure;
 }
 
 Status Database::script(const std::string& sql) {

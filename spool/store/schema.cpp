@@ -135,7 +135,40 @@ CREATE VIEW steps AS
     FROM step;
 )sql";
 
+// A chunk that is all text has empty `spans`: `records` splits it by quoting it as JSON, respelling
+// its backslashes so that every \n left is a newline, and ending a string at each. A chunk past the
+// overflow threshold has empty `data`, and is `size` bytes at `position` in the output's file, of
+// which only the first `overflow_bytes` count.
 constexpr std::string_view overflow_tables = R"sql(
+ALTER TABLE output ADD COLUMN overflow_bytes INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE output ADD COLUMN overflow_file TEXT;
+ALTER TABLE chunk ADD COLUMN position INTEGER;
+ALTER TABLE chunk ADD COLUMN size INTEGER;
+CREATE TABLE unsynced_overflow (file TEXT PRIMARY KEY) WITHOUT ROWID;
+
+DROP VIEW outputs;
+CREATE VIEW outputs AS
+  SELECT job, step, dd, class, lines, bytes, overflow_bytes, overflow_file FROM output;
+DROP VIEW records;
+CREATE VIEW records AS
+  SELECT job, step, dd, class, tag, first_line + span.key AS line,
+         CASE WHEN span.type = 'text' THEN span.value
+              WHEN span.value & 1
+              THEN substr(data, 1 + (span.value >> 1 & 32767), span.value >> 16)
+              ELSE CAST(substr(data, 1 + (span.value >> 1 & 32767), span.value >> 16) AS TEXT)
+         END AS text
+    FROM output CROSS JOIN chunk ON chunk.output = output.id AND length(data) > 0
+         CROSS JOIN json_each(iif(spans <> '', spans, '[' || replace(replace(
+           json_quote(CAST(substr(data, 1, length(data) - (substr(data, -1) = x'0a')) AS TEXT)),
+           '\\', '\u005c'), '\n', '","') || ']')) AS span;
+)sql";
+
+// These let a report skip the jobs that simply passed, which cost the indexes nothing. A
+// submission's job ids are consecutive unless it was `thinned` by a purge of some of them.
+constexpr std::string_view report_tables = R"sql(
+CREATE INDEX job_not_ok ON job (id) WHERE outcome <> 'ok';
+CREATE INDEX step_retried ON step (job) WHERE attempts > 1;
+ALTER TABLE submission ADD COLUMN thinned INTEGER NOT NULL DEFAULT 0;
 )sql";
 
 Result<size_t> stored_version(Database& database, size_t latest) {
@@ -158,7 +191,7 @@ Result<size_t> stored_version(Database& database, size_t latest) {
 
 std::span<const std::string_view> spool_migrations() {
   static const std::string version_2 =
-      fmt::format("{}{}{}", scheduler_tables, overflow_tables, catalog_tables);
+      fmt::format("{}{}{}{}", scheduler_tables, overflow_tables, report_tables, catalog_tables);
   static const std::array<std::string_view, 2> migrations = {version_1, version_2};
   return migrations;
 }

@@ -7,39 +7,11 @@
 
 #include <cerrno>
 
-#include "spool/base/text.h"
+#include "spool/store/output_writer.h"
 #include "spool/store/schema.h"
 
 namespace booth {
 namespace {
-
-// The `records` view reads a whole chunk for each of its lines, and has 15 bits for a line's start.
-constexpr size_t chunk_bytes = 4096;
-
-struct Chunk {
-  std::string_view data;
-  std::string spans;  ///< As the schema describes them.
-  int64_t lines = 0;
-};
-
-/// Takes whole lines from the front of `bytes`.
-Chunk take_chunk(std::string_view& bytes) {
-  Chunk chunk;
-  size_t start = 0;
-  while (start < bytes.size()) {
-    const size_t end = std::min(bytes.find('\n', start), bytes.size());
-    if (start > 0 && end >= chunk_bytes) break;
-    const std::string_view line = bytes.substr(start, end - start);
-    const uint64_t span = (line.size() << 16) | (start << 1) | (is_text(line) ? 0 : 1);
-    chunk.spans += chunk.lines++ == 0 ? '[' : ',';
-    chunk.spans += std::to_string(span);
-    start = end + 1;
-  }
-  chunk.spans += ']';
-  chunk.data = bytes.substr(0, start);
-  bytes.remove_prefix(chunk.data.size());
-  return chunk;
-}
 
 int64_t milliseconds(WallTime time) { return time.time_since_epoch().count(); }
 
@@ -189,30 +161,9 @@ Status Store::end_step(JobId job, size_t step, const StepEnd& end) {
 
 Status Store::append(JobId job, const OutputKey& output, std::string_view tag,
                      std::string_view bytes) {
-  if (bytes.empty()) return {};
-  const Value step = Value::unless_empty(output.step);
-  int64_t id = 0;
-  int64_t lines = 0;
-  BOOTH_TRY(database_.run(
-      "SELECT id, lines FROM output WHERE job = ?1 AND step IS ?2 AND dd = ?3 AND class = ?4",
-      {job, step, output.dd, output.output_class}, [&](Row row) {
-        id = row[0].integer();
-        lines = row[1].integer();
-      }));
-  if (id == 0) {
-    BOOTH_TRY(database_.run("INSERT INTO output VALUES (NULL, ?1, ?2, ?3, ?4, 0, 0)",
-                            {job, step, output.dd, output.output_class}));
-    id = sqlite3_last_insert_rowid(database_.connection());
-  }
-  for (std::string_view rest = bytes; !rest.empty();) {
-    const Chunk chunk = take_chunk(rest);
-    BOOTH_TRY(
-        database_.run("INSERT INTO chunk VALUES (?1, ?2, ?3, ?4, ?5)",
-                      {id, lines + 1, Value::unless_empty(tag), chunk.spans, Blob{chunk.data}}));
-    lines += chunk.lines;
-  }
-  return database_.run("UPDATE output SET lines = ?2, bytes = bytes + ?3 WHERE id = ?1",
-                       {id, lines, bytes.size()});
+  OutputWriter writer(job, output, true);
+  BOOTH_TRY(writer.append(*this, tag, bytes));
+  return writer.flush(*this);
 }
 
 Status Store::add_launches(JobId job, std::string_view step, const LaunchRecord& launches) {

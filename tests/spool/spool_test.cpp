@@ -92,7 +92,7 @@ TEST_F(Spool, RecordsAreNumberedLinesWithTheirTags) {
   EXPECT_EQ(rows("SELECT line, tag, typeof(text), iif(line = 5, hex(text), text) FROM records"),
             "1,,text,one\n2,,text,\"\"\n3,,text,café\n4,DEMO.RESULT,text,four\n5,,blob,FF007A\n"
             "6,,text,no newline\n");
-  EXPECT_EQ(rows("SELECT * FROM outputs WHERE step = 'go'"), "1,GO,SYSPRINT,A,6,30\n");
+  EXPECT_EQ(rows("SELECT * FROM outputs WHERE step = 'go'"), "1,GO,SYSPRINT,A,6,30,0,\n");
 }
 
 TEST_F(Spool, AnyBytesComeBackThroughTheViewAndRaw) {
@@ -189,8 +189,7 @@ TEST_F(Spool, QueryCannotWrite) {
   EXPECT_FALSE(std::filesystem::exists(other));
   EXPECT_EQ(rows("SELECT name FROM jobs; -- a comment"), "FIRST\n");
   EXPECT_EQ(rows("PRAGMA integrity_check"), "ok\n");
-  EXPECT_THAT(rows("SELECT * FROM jbos"),
-              HasSubstr("no such table: jbos; the views are jobs, steps"));
+  EXPECT_THAT(rows("SELECT * FROM jbos"), HasSubstr("no such table: jbos; the views are abends, "));
 }
 
 TEST_F(Spool, FailedCommitLeavesNothing) {
