@@ -1,9 +1,9 @@
 #include "runtime/data/buffer.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstring>
 
 namespace booth {
@@ -15,8 +15,6 @@ std::byte* allocate_bytes(size_t bytes) {
   if (bytes < 2 * huge_page) {
     return static_cast<std::byte*>(std::malloc(std::max<size_t>(bytes, 1)));
   }
-  // The kernel may grant more than exists, and then kill us for using it.
-  if (bytes / sysconf(_SC_PAGESIZE) > static_cast<size_t>(sysconf(_SC_PHYS_PAGES))) return nullptr;
   bytes = (bytes + huge_page - 1) / huge_page * huge_page;
   void* const memory = std::aligned_alloc(huge_page, bytes);
   if (memory != nullptr) madvise(memory, bytes, MADV_HUGEPAGE);
@@ -41,10 +39,14 @@ Result<Buffer> Buffer::allocate(ScalarType type, Shape shape) {
   buffer.type_ = type;
   buffer.count_ = BOOTH_TRY(element_count(shape));
   buffer.shape_ = std::move(shape);
-  buffer.bytes_.reset(allocate_bytes(buffer.count_ * bytes_of(type)));
+  Result<MemoryClaim> claim = MemoryClaim::make(buffer.count_ * bytes_of(type));
+  if (claim) buffer.bytes_.reset(allocate_bytes(buffer.count_ * bytes_of(type)));
   if (!buffer.bytes_) {
-    return error("there is not enough memory for {} elements of {}", buffer.count_, name_of(type));
+    return Error{fmt::format("there is not enough memory for {} elements of {}{}", buffer.count_,
+                             name_of(type), claim ? "" : ": " + claim.error().message),
+                 ENOMEM};
   }
+  buffer.claim_ = *std::move(claim);
   return buffer;
 }
 

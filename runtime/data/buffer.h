@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "runtime/data/number.h"
+#include "spool/base/memory_budget.h"
 
 namespace booth {
 
@@ -25,7 +26,7 @@ struct TableOrigin {
 /// An array in host memory, in C order and the host's byte order.
 class Buffer {
  public:
-  /// The bytes are not initialised. Refuses a size that memory cannot hold.
+  /// The bytes are not initialised. Refuses, with ENOMEM, what memory or the region cannot hold.
   static Result<Buffer> allocate(ScalarType type, Shape shape);
 
   /// With the same bytes, origin and marks.
@@ -55,6 +56,7 @@ class Buffer {
   ScalarType type_ = ScalarType::u8;
   Shape shape_;
   uint64_t count_ = 0;
+  MemoryClaim claim_;
   std::unique_ptr<std::byte[], Free> bytes_;
 };
 

@@ -3,6 +3,7 @@
 #include "runtime/data/input_file.h"
 #include "runtime/data/npy.h"
 #include "runtime/data/poison.h"
+#include "runtime/data/prefixed.h"
 #include "runtime/data/source.h"
 
 namespace booth {
@@ -67,7 +68,7 @@ Result<Buffer> make_buffer(const DataDescription& description, std::optional<Sca
                            const std::string& name, const DataContext& context) {
   BOOTH_TRY(evaluate_shape(description.shape, context));
   Result<Buffer> buffer = described_buffer(description, type, name, context);
-  if (!buffer) return error("BTH0410E cannot make the buffer {}: {}", name, buffer.error().message);
+  if (!buffer) return prefixed(buffer.error(), "BTH0410E cannot make the buffer {}", name);
   return buffer;
 }
 
@@ -100,7 +101,7 @@ Result<std::vector<std::byte>> scalar_bytes(const std::vector<Formula>& values,
 
 Status save_buffer(const Buffer& buffer, const std::string& name, const std::string& path) {
   const Status saved = write_buffer(buffer, name, path);
-  if (!saved) return error("BTH0420E cannot save {}: {}", name, saved.error().message);
+  if (!saved) return prefixed(saved.error(), "BTH0420E cannot save {}", name);
   return {};
 }
 

@@ -5,6 +5,7 @@
 
 #include "runtime/data/element.h"
 #include "runtime/data/input_file.h"
+#include "runtime/data/prefixed.h"
 
 namespace booth {
 namespace {
@@ -149,7 +150,7 @@ Result<Buffer> read_array(const InputFile& file) {
 
 Result<Buffer> read_npy(const std::string& path) {
   Result<Buffer> buffer = read_array(BOOTH_TRY(InputFile::open(path)));
-  if (!buffer) return error("cannot read {}: {}", path, buffer.error().message);
+  if (!buffer) return prefixed(buffer.error(), "cannot read {}", path);
   return buffer;
 }
 

@@ -1,5 +1,6 @@
 #include <re2/re2.h>
 
+#include "runtime/data/prefixed.h"
 #include "runtime/data/validation.h"
 
 namespace booth {
@@ -36,7 +37,7 @@ Result<Verdict> validate_text(std::string_view text, std::string_view name,
   }
   for (const std::string& pattern : expect.matches) {
     const Result<bool> found = is_found(pattern, text);
-    if (!found) return error("BTH0430E cannot validate {}: {}", name, found.error().message);
+    if (!found) return prefixed(found.error(), "BTH0430E cannot validate {}", name);
     note(*found, "matches", pattern);
   }
   verdict.passed = verdict.mismatches == 0;

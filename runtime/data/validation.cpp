@@ -2,6 +2,7 @@
 
 #include "runtime/data/comparison.h"
 #include "runtime/data/element.h"
+#include "runtime/data/prefixed.h"
 #include "runtime/data/source.h"
 #include "spool/base/text.h"
 
@@ -188,7 +189,7 @@ Result<Verdict> validate_buffer(const Buffer& result, const BufferName& name,
   const Tolerance bounds = with_default_bound(tolerance, result.type());
   Result<Verdict> verdict = judge(result, name, expect, bounds, context);
   if (!verdict) {
-    return error("BTH0430E cannot validate {}: {}", name.text(), verdict.error().message);
+    return prefixed(verdict.error(), "BTH0430E cannot validate {}", name.text());
   }
   verdict->report = (verdict->passed ? "PASSED " : "FAILED ") + verdict->summary + "\n" +
                     report_line("reference", reference_text(expect)) +

@@ -1,6 +1,7 @@
 #include "runtime/scheduler/scheduler.h"
 
 #include <poll.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -203,7 +204,9 @@ class Scheduler {
 
 Result<SubmissionId> run_submission(Store& store, Compiler& compiler, const Decks& decks,
                                     const SubmissionControls& controls) {
-  return Scheduler(store, compiler, decks, controls, BOOTH_TRY(CoreGate::open())).run();
+  const Descriptor locks(memfd_create("booth-cores", MFD_CLOEXEC));
+  CoreGate gate = BOOTH_TRY(CoreGate::open(fmt::format("/proc/self/fd/{}", locks.get())));
+  return Scheduler(store, compiler, decks, controls, std::move(gate)).run();
 }
 
 Result<Store> open_recovered(const Home& home) {

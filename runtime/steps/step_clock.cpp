@@ -46,6 +46,18 @@ void StepClock::end_launches(bool alone) {
   watch(false);
 }
 
+void StepClock::start_program() {
+  send_(Watch{deadline().time_since_epoch().count(), limit_, false, true});
+}
+
+void StepClock::give_way() {
+  const Clock::time_point arrived = Clock::now();
+  send_(Watch{.in_program = true});
+  gate_.share_unless_interrupted();
+  started_ += Clock::now() - arrived;
+  start_program();
+}
+
 void StepClock::wait_at_gate(bool alone) {
   const Clock::time_point arrived = Clock::now();
   send_(Watch{});

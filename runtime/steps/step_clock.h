@@ -29,6 +29,15 @@ class StepClock {
   void start_launches(bool alone);
   void end_launches(bool alone);
 
+  /// In between, the step keeps the deadline itself, and is given a moment to end its program.
+  void start_program();
+  void end_program() { watch(false); }
+
+  /// Whether a timed launch waits for this step.
+  bool is_in_the_way() const { return gate_.is_wanted(); }
+  /// Lets it pass, once the program is stopped. Returns early if a signal's handler runs.
+  void give_way();
+
   Clock::time_point deadline() const { return started_ + allowed_; }
   bool has_run_out() const { return Clock::now() > deadline(); }
   const std::string& limit() const { return limit_; }

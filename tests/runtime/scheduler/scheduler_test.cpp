@@ -118,7 +118,8 @@ TEST(CoreGate, NobodyWorksBesideOneWhoHasTheCoresAlone) {
   auto* shared =
       new (mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0))
           Shared{};
-  const CoreGate gate = *CoreGate::open();
+  const ScratchFolder folder;
+  const CoreGate gate = *CoreGate::open(folder.path() / "cores.lock");
   std::vector<std::unique_ptr<Initiator>> initiators(4);
   for (auto& initiator : initiators) {
     initiator = *Initiator::start([&](const Send&) {
