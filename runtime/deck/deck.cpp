@@ -1,5 +1,7 @@
 #include "runtime/deck/deck.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "runtime/deck/job_plan.h"
@@ -8,6 +10,16 @@
 
 namespace booth {
 namespace {
+
+// An ordinal is a plan's number, and below it that of a combination of its matrix.
+constexpr int combination_bits = 32;
+
+// Short enough to type again, and exact in every reader of JSON.
+uint64_t draw_seed() {
+  uint32_t seed = 0;
+  BOOTH_ASSERT(getentropy(&seed, sizeof seed) == 0);
+  return seed;
+}
 
 void check_device(const std::string& device, Reporter& reporter) {
   const std::string word = lower_case(device);
@@ -21,11 +33,11 @@ void check_device(const std::string& device, Reporter& reporter) {
   }
 }
 
-void check_overrides(const std::vector<Symbol>& overrides, const std::vector<JobPlan>& plans,
-                     Reporter& reporter) {
+void check_overrides(const std::vector<Symbol>& overrides,
+                     const std::vector<std::unique_ptr<JobPlan>>& plans, Reporter& reporter) {
   std::vector<std::string> declared;
-  for (const JobPlan& plan : plans) {
-    declared.insert(declared.end(), plan.declared().begin(), plan.declared().end());
+  for (const auto& plan : plans) {
+    declared.insert(declared.end(), plan->declared().begin(), plan->declared().end());
   }
   for (const Symbol& symbol : overrides) {
     if (std::ranges::count(declared, symbol.name) > 0) continue;
@@ -40,37 +52,63 @@ void check_overrides(const std::vector<Symbol>& overrides, const std::vector<Job
 struct Decks::Contents {
   DeckOptions options;
   NamedFiles files;
-  std::vector<JobPlan> plans;
+  std::vector<StoredPlan> origins;
+  std::vector<std::unique_ptr<JobPlan>> plans;  // After `restore`, null until they are needed.
   std::vector<size_t> ends;  // For each plan, the members up to and including its own.
   std::vector<Diagnostic> diagnostics;
+
+  // Returns whether every file could be parsed.
+  bool add_plans(const std::vector<Path>& names, Reporter& reporter) {
+    bool all_parsed = true;
+    for (const Path& name : names) {
+      const uint32_t position = files.load(name, reporter);
+      const DeckFile& file = files.deck(position);
+      all_parsed &= file.complete;
+      if (file.complete && file.documents.empty()) {
+        reporter.report({&file}, Mistake::no_job, "this file holds no job");
+      }
+      for (uint32_t index = 0; index < file.documents.size(); ++index) {
+        origins.push_back({position, index, draw_seed()});
+        plans.push_back(std::make_unique<JobPlan>(*file.documents[index], origins.back().drawn_seed,
+                                                  options, files, reporter));
+        plans.back()->select_members(reporter);
+        ends.push_back((ends.empty() ? 0 : ends.back()) + plans.back()->members().size());
+      }
+    }
+    return all_parsed;
+  }
+
+  void expand_all(Reporter& reporter, const Visit& visit) {
+    for (uint64_t plan = 0; plan < plans.size(); ++plan) {
+      for (const uint32_t combination : plans[plan]->members()) {
+        files.uses.start_writer();
+        const Job job = plans[plan]->expand(combination, files, reporter);
+        if (visit && reporter.empty()) visit(job, plan << combination_bits | combination);
+      }
+    }
+    files.note_decks();
+  }
 };
 
 Decks Decks::read(const std::vector<Path>& files, const DeckOptions& options) {
+  return read(files, options, {});
+}
+
+Decks Decks::read(const std::vector<Path>& files, const DeckOptions& options, const Visit& visit) {
   Decks decks;
   decks.contents_ = std::make_shared<Contents>();
   Contents& contents = *decks.contents_;
   contents.options = options;
   Reporter reporter;
   check_device(options.device, reporter);
-  bool all_parsed = true;
-  for (const Path& name : files) {
-    const DeckFile& file = contents.files.load(name, reporter);
-    all_parsed &= file.complete;
-    if (file.complete && file.documents.empty()) {
-      reporter.report({&file}, Mistake::no_job, "this file holds no job");
-    }
-    for (const Node* document : file.documents) {
-      const JobPlan& plan =
-          contents.plans.emplace_back(*document, contents.options, contents.files, reporter);
-      for (size_t member = 0; member < plan.member_count(); ++member) {
-        contents.files.start_member();
-        plan.expand(member, contents.files, reporter);
-      }
-      contents.ends.push_back(decks.member_count() + plan.member_count());
-    }
-  }
+  const bool all_parsed = contents.add_plans(files, reporter);
+  contents.expand_all(reporter, visit);
   if (all_parsed) check_overrides(options.overrides, contents.plans, reporter);
-  contents.files.refuse_overwriting(reporter);
+  if (contents.files.uses.find_suspects()) {
+    contents.expand_all(reporter, {});
+    contents.files.uses.report_clashes(reporter);
+  }
+  contents.files.seal();
   contents.diagnostics = reporter.diagnostics();
   if (!reporter.empty()) contents.ends.clear();
   return decks;
@@ -83,12 +121,50 @@ size_t Decks::member_count() const { return contents_->ends.empty() ? 0 : conten
 Job Decks::member(size_t index) const {
   BOOTH_ASSERT(index < member_count());
   const std::vector<size_t>& ends = contents_->ends;
-  const size_t plan = std::ranges::upper_bound(ends, index) - ends.begin();
-  Reporter reporter;
-  Job job = contents_->plans[plan].expand(index - (plan == 0 ? 0 : ends[plan - 1]),
-                                          contents_->files, reporter);
-  BOOTH_ASSERT(reporter.empty());
-  return job;
+  const uint64_t plan = std::ranges::upper_bound(ends, index) - ends.begin();
+  const size_t first = plan == 0 ? 0 : ends[plan - 1];
+  return *restored(plan << combination_bits | contents_->plans[plan]->members()[index - first]);
 }
+
+std::string Decks::snapshot() const {
+  const DeckOptions& options = contents_->options;
+  return snapshot_bytes({options.overrides, options.device, options.installed_procedures,
+                         contents_->files.stored(), contents_->origins});
+}
+
+Result<Decks> Decks::restore(std::string_view snapshot) {
+  Snapshot stored = BOOTH_TRY(read_snapshot(snapshot));
+  Decks decks;
+  decks.contents_ = std::make_shared<Contents>(
+      Contents{{std::move(stored.overrides), std::move(stored.device), stored.installed_procedures},
+               NamedFiles(std::move(stored.files)),
+               std::move(stored.plans)});
+  decks.contents_->plans.resize(decks.contents_->origins.size());
+  return decks;
+}
+
+Result<Job> Decks::restored(uint64_t ordinal) const {
+  Contents& contents = *contents_;
+  const uint64_t index = ordinal >> combination_bits;
+  const auto combination = static_cast<uint32_t>(ordinal);
+  const auto absent = [&] { return error("the stored deck has no member {}", ordinal); };
+  if (index >= contents.plans.size()) return absent();
+  Reporter reporter;
+  std::unique_ptr<JobPlan>& plan = contents.plans[index];
+  if (!plan) {
+    const StoredPlan& origin = contents.origins[index];
+    const Node* const document = BOOTH_TRY(contents.files.document(origin.file, origin.document));
+    plan = std::make_unique<JobPlan>(*document, origin.drawn_seed, contents.options, contents.files,
+                                     reporter);
+  }
+  if (combination >= plan->combination_count()) return absent();
+  Job job = plan->expand(combination, contents.files, reporter);
+  if (reporter.empty()) return job;
+  const Diagnostic first = reporter.diagnostics()[0];
+  return error("{} the stored deck {} cannot be expanded: {}", first.code, first.file,
+               first.message);
+}
+
+std::vector<std::string> Decks::changed_files() const { return contents_->files.changed_decks(); }
 
 }  // namespace booth

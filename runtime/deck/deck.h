@@ -39,7 +39,7 @@ class Decks {
   using Visit = std::function<void(const Job& member, uint64_t ordinal)>;
   static Decks read(const std::vector<Path>& files, const DeckOptions& options, const Visit& visit);
 
-  /// All that expanding the members takes from outside: the decks' and procedures' text, the
+  /// All that expanding the members takes from outside: the decks and procedures, the
   /// options, the seeds drawn, and what the file system said. It starts with its version, and the
   /// spool keeps it, so every later release must read it.
   std::string snapshot() const;

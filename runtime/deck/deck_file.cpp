@@ -12,12 +12,12 @@
 
 #include "runtime/deck/reporter.h"
 #include "spool/base/files.h"
+#include "spool/base/hash.h"
 #include "spool/base/spelling.h"
 
 namespace booth {
 namespace {
 
-constexpr size_t largest_file = 16 << 20;
 constexpr size_t deepest_nesting = 64;
 constexpr uint64_t most_nodes_from_aliases = 1'000'000;
 
@@ -93,6 +93,7 @@ class TreeBuilder : public YAML::EventHandler {
     Node& node = make(mark, refuse_tag(mark) ? Kind::broken : Kind::scalar);
     node.text = value;
     node.plain = tag == "?";
+    node.starts_below = begins_with_one_of(after_anchor(mark), "|>");
     node.weight += value.size() / 64;
     if (const std::string_view rest = source(mark);
         begins_with_one_of(rest, "\"'") && rest.find(rest[0], 1) == std::string_view::npos) {
@@ -150,13 +151,16 @@ class TreeBuilder : public YAML::EventHandler {
         Node{.kind = kind, .file = &file_, .offset = static_cast<uint32_t>(offset), .line = line});
   }
 
+  std::string_view after_anchor(const YAML::Mark& mark) const {
+    const std::string_view rest = source(mark);
+    if (!rest.starts_with('&')) return rest;
+    return rest.substr(
+        std::min(rest.find_first_not_of(" \t\n", rest.find_first_of(" \t\n")), rest.size()));
+  }
+
   // The parser's events do not tell `! failed` from a quoted "failed", so look at the text.
   bool refuse_tag(const YAML::Mark& mark) {
-    std::string_view rest = source(mark);
-    if (rest.starts_with('&')) {
-      rest.remove_prefix(
-          std::min(rest.find_first_not_of(" \t\n", rest.find_first_of(" \t\n")), rest.size()));
-    }
+    const std::string_view rest = after_anchor(mark);
     if (!rest.starts_with('!')) return false;
     reporter_.report({&file_, file_.text.size() - rest.size(), 1}, Mistake::tag,
                      "YAML reads `!` as a tag, and decks have no tags",
@@ -386,10 +390,10 @@ bool parse(DeckFile& file, Reporter& reporter) {
 std::unique_ptr<DeckFile> load_deck_file(const std::string& name, Reporter& reporter) {
   auto file = std::make_unique<DeckFile>();
   file->name = name;
-  const Result<std::string> bytes = read_up_to(name, largest_file + 1);
+  const Result<std::string> bytes = read_up_to(name, largest_deck_bytes + 1);
   if (!bytes) {
     reporter.report({file.get()}, Mistake::unreadable, bytes.error().message);
-  } else if (bytes->size() > largest_file) {
+  } else if (bytes->size() > largest_deck_bytes) {
     reporter.report({file.get()}, Mistake::limit, "this file is larger than 16 MiB",
                     "keep data in .npy or .csv files");
   } else {
@@ -399,6 +403,11 @@ std::unique_ptr<DeckFile> load_deck_file(const std::string& name, Reporter& repo
         cannot_fail_once_read);
     file->folder = folder;
     file->path = folder / Path(name).filename();
+    // /dev/stdin and /dev/fd/N are another file in each process.
+    if (std::filesystem::is_regular_file(name, cannot_fail_once_read) && folder != "/dev" &&
+        !file->folder.starts_with("/proc/")) {
+      file->hash = content_hash(*bytes);
+    }
     file->text = tidied(*bytes);
     file->complete = is_fit_to_parse(*file, reporter) && parse(*file, reporter);
   }

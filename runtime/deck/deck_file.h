@@ -10,6 +10,8 @@ namespace booth {
 struct DeckFile;
 class Reporter;
 
+inline constexpr size_t largest_deck_bytes = 16 << 20;
+
 /// A YAML node, with aliases and merges resolved and every scalar still text.
 struct Node {
   /// A `broken` node has been reported already, and is passed over in silence.
@@ -22,8 +24,9 @@ struct Node {
   };
 
   Kind kind = Kind::null;
-  bool flow = false;   ///< Written in {} or [].
-  bool plain = false;  ///< A scalar with no quotes.
+  bool flow = false;          ///< Written in {} or [].
+  bool plain = false;         ///< A scalar with no quotes.
+  bool starts_below = false;  ///< A scalar whose text begins on the line after its `|` or `>`.
   const DeckFile* file = nullptr;
   uint32_t offset = 0;  ///< In the file's text.
   uint32_t line = 1;
@@ -38,6 +41,7 @@ struct DeckFile {
   std::string name;  ///< For messages.
   std::string path;  ///< Absolute.
   std::string folder;
+  std::string hash;  ///< Of its bytes; empty for a pipe or the like, which cannot be read again.
   std::string text;  ///< With no BOM, and LF line ends.
   std::vector<const Node*> documents;
   bool complete = false;  ///< Whether it could be read and parsed to its end.

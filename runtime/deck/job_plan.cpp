@@ -1,10 +1,7 @@
 #include "runtime/deck/job_plan.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
-#include "runtime/deck/condition.h"
 #include "runtime/deck/read_steps.h"
 #include "runtime/deck/read_verbs.h"
 #include "spool/base/spelling.h"
@@ -21,13 +18,14 @@ Route read_route(const std::string& pattern, Value target, MemberReader& reader)
   Route route{pattern};
   if (target.is(Node::Kind::map)) {
     const Fields fields(target, {"a route", "class path"}, reader.reporter);
-    route.output_class =
-        reader.output_class(fields["path"] ? fields["class"] : fields.required("class"), "`class`");
+    route.output_class = reader.class_name(
+        fields["path"] ? fields["class"] : fields.required("class"), "an output class");
     route.path = reader.path(fields["path"], "`path`").value_or("");
-    if (!route.path.empty()) reader.files.note_routed(route.path, *fields["path"].node);
+    if (!route.path.empty())
+      reader.files.note(FileUses::Kind::routed, route.path, *fields["path"].node);
   } else if (const std::optional<std::string> word = reader.text(target, "a route")) {
     if (word->size() == 1) {
-      route.output_class = reader.output_class(target, "a route");
+      route.output_class = reader.class_name(target, "an output class");
     } else if (route.discard = lower_case(*word) == "discard"; !route.discard) {
       reader.report(target, Mistake::bad_value, fmt::format("a route cannot lead to {}", *word),
                     "give a class of one letter or digit, {class:, path:} or discard");
@@ -66,21 +64,11 @@ ProcedureFolders read_procedure_folders(Value proclib, const DeckFile& deck, Mem
   return folders;
 }
 
-std::string member_label(const std::vector<std::string>& names,
-                         const std::vector<Symbol>& symbols) {
-  std::string label;
-  for (const std::string& name : names) {
-    const auto symbol = std::ranges::find(symbols, name, &Symbol::name);
-    if (symbol != symbols.end()) label += (label.empty() ? "" : ",") + name + "=" + symbol->value;
-  }
-  return label;
-}
-
 }  // namespace
 
-JobPlan::JobPlan(const Node& document, const DeckOptions& options, NamedFiles& files,
-                 Reporter& reporter)
-    : document_(&document), options_(&options) {
+JobPlan::JobPlan(const Node& document, uint64_t drawn_seed, const DeckOptions& options,
+                 NamedFiles& files, Reporter& reporter)
+    : document_(&document), options_(&options), drawn_seed_(drawn_seed) {
   Scope scope{.file = document.file};
   const Fields fields({&document, &scope}, job_keys, reporter);
   for (const Node::Entry& entry : entries_of(fields["set"], "`set`", reporter)) {
@@ -98,27 +86,9 @@ JobPlan::JobPlan(const Node& document, const DeckOptions& options, NamedFiles& f
   choose_overrides();
   bind_symbols(0, scope);
   MemberReader reader(files, reporter);
-  matrix_ = Matrix::read(fields["matrix"], options.overrides, reader);
+  matrix_ = Matrix::read(fields, options.overrides, reader);
   declared_.insert(declared_.end(), matrix_.names().begin(), matrix_.names().end());
   choose_overrides();
-
-  Value where = fields["where"];
-  if (where && (matrix_.condition() != nullptr || !fields["matrix"])) {
-    reader.report(
-        where, Mistake::conflict,
-        fields["matrix"] ? "the matrix has a `where` already" : "`where` goes with `matrix`");
-  }
-  if (matrix_.condition() != nullptr) where = {matrix_.condition(), &scope};
-  select_members(where, scope, reporter);
-  if (combinations_.size() > most_members) {
-    reader.report(fields["matrix"], Mistake::limit,
-                  fmt::format("the matrix has more than {} members", most_members));
-    combinations_.resize(1);
-  }
-  // Short enough to type again, and exact in every reader of JSON.
-  uint32_t seed = 0;
-  BOOTH_ASSERT(getentropy(&seed, sizeof seed) == 0);
-  drawn_seed_ = seed;
 }
 
 void JobPlan::bind_symbols(uint64_t combination, Scope& scope) const {
@@ -130,35 +100,23 @@ void JobPlan::bind_symbols(uint64_t combination, Scope& scope) const {
   for (const Symbol* symbol : overrides_) scope.bind(symbol->name, symbol->value);
 }
 
-// After a mistake one member is left, so that the rest of the job is checked too.
-void JobPlan::select_members(Value where, Scope& scope, Reporter& reporter) {
-  const std::optional<Condition> condition = Condition::read(where, reporter);
-  bool faulty = false;
-  for (uint32_t combination = 0;
-       combination < matrix_.size() && combinations_.size() <= most_members && !faulty;
-       ++combination) {
-    if (condition) bind_symbols(combination, scope);
-    const std::optional<bool> holds = condition ? condition->holds(scope, reporter) : true;
-    faulty = !holds.has_value();
-    if (holds.value_or(true)) combinations_.push_back(combination);
-  }
-  if (!combinations_.empty()) return;
-  reporter.report(place_of(*where.node), Mistake::empty_matrix,
-                  "the matrix is empty: `where` is false for every combination");
-  combinations_.push_back(0);
+void JobPlan::select_members(Reporter& reporter) {
+  Scope scope{.file = document_->file};
+  members_ = matrix_.select(scope, most_members, "members", reporter,
+                            [&](uint32_t combination) { bind_symbols(combination, scope); });
 }
 
-Job JobPlan::expand(size_t member, NamedFiles& files, Reporter& reporter) const {
+Job JobPlan::expand(uint32_t combination, NamedFiles& files, Reporter& reporter) const {
   Scope scope{.file = document_->file};
-  bind_symbols(combinations_[member], scope);
+  bind_symbols(combination, scope);
   const Fields fields({document_, &scope}, job_keys, reporter);
   MemberReader reader(files, reporter);
   reader.scope = &scope;
 
   Job job{.name = read_job_name(fields.required("job"), reader), .file = document_->file->path};
   job.symbols = symbols_of(scope, reporter);
-  job.member = member_label(matrix_.names(), job.symbols);
-  job.msgclass = reader.output_class(fields["msgclass"], "`msgclass`").value_or(job.msgclass);
+  job.member = matrix_.label(job.symbols);
+  job.msgclass = reader.class_name(fields["msgclass"], "an output class").value_or(job.msgclass);
   job.seed = read_seed(fields["seed"], drawn_seed_, reader);
   job.time = reader.duration(fields["time"]);
   // --device beats the job's, which then need only be a device of the language.

@@ -8,20 +8,24 @@ namespace booth {
 /// One YAML document of a deck: a job, before its matrix is expanded.
 class JobPlan {
  public:
-  /// Reads the symbols and the matrix, and applies `where`. `options` must outlive the plan.
-  JobPlan(const Node& document, const DeckOptions& options, NamedFiles& files, Reporter& reporter);
+  /// Reads the symbols and the matrix. `options` must outlive the plan.
+  JobPlan(const Node& document, uint64_t drawn_seed, const DeckOptions& options, NamedFiles& files,
+          Reporter& reporter);
 
-  size_t member_count() const { return combinations_.size(); }
+  uint64_t combination_count() const { return matrix_.size(); }
+
+  /// Applies `where`. After a mistake one member is left, so that the rest of the job is checked.
+  void select_members(Reporter& reporter);
+  const std::vector<uint32_t>& members() const { return members_; }
 
   /// The symbols that --set may override.
   const std::vector<std::string>& declared() const { return declared_; }
 
   /// Reports the member's mistakes; if there are any, the job is incomplete.
-  Job expand(size_t member, NamedFiles& files, Reporter& reporter) const;
+  Job expand(uint32_t combination, NamedFiles& files, Reporter& reporter) const;
 
  private:
   void bind_symbols(uint64_t combination, Scope& scope) const;
-  void select_members(Value where, Scope& scope, Reporter& reporter);
 
   const Node* document_;
   const DeckOptions* options_;
@@ -29,7 +33,7 @@ class JobPlan {
   std::vector<std::string> declared_;
   std::vector<const Symbol*> overrides_;
   Matrix matrix_;
-  std::vector<uint32_t> combinations_;  // Those that are members.
+  std::vector<uint32_t> members_;
   uint64_t drawn_seed_ = 0;
 };
 

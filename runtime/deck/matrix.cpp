@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/deck/condition.h"
 #include "runtime/deck/read_steps.h"
 
 namespace booth {
@@ -16,8 +17,12 @@ const Symbol* find_override(const std::vector<Symbol>& overrides, std::string_vi
 
 }  // namespace
 
-Matrix Matrix::read(Value matrix, const std::vector<Symbol>& overrides, MemberReader& reader) {
+Matrix Matrix::read(const Fields& owner, const std::vector<Symbol>& overrides,
+                    MemberReader& reader) {
+  const Value matrix = owner["matrix"], where = owner["where"];
   Matrix read;
+  read.node_ = matrix.node;
+  if (where && !matrix) reader.report(where, Mistake::conflict, "`where` goes with `matrix`");
   if (!matrix || matrix.is(Node::Kind::broken)) return read;
   if (matrix.is(Node::Kind::scalar)) {
     reader.report(matrix, Mistake::wrong_form,
@@ -27,7 +32,48 @@ Matrix Matrix::read(Value matrix, const std::vector<Symbol>& overrides, MemberRe
   read.read_rows(matrix, overrides, reader);
   read.read_axes(matrix, overrides, reader);
   if (read.names_.empty()) reader.report(matrix, Mistake::empty_matrix, "the matrix is empty");
+  if (where && read.condition_ != nullptr) {
+    reader.report(where, Mistake::conflict, "the matrix has a `where` already");
+  } else if (where) {
+    read.condition_ = where.node;
+  }
   return read;
+}
+
+std::vector<uint32_t> Matrix::select(Scope& scope, size_t most, std::string_view things,
+                                     Reporter& reporter,
+                                     const std::function<void(uint32_t)>& bind) const {
+  const std::optional<Condition> condition = Condition::read({condition_, &scope}, reporter);
+  std::vector<uint32_t> chosen;
+  bool faulty = false;
+  for (uint32_t combination = 0; combination < size_ && chosen.size() <= most && !faulty;
+       ++combination) {
+    if (condition) bind(combination);
+    const std::optional<bool> holds = condition ? condition->holds(scope, reporter) : true;
+    faulty = !holds.has_value();
+    if (holds.value_or(true)) chosen.push_back(combination);
+  }
+  if (chosen.empty()) {
+    scope.report(reporter, place_of(*condition_), Mistake::empty_matrix,
+                 "the matrix is empty: `where` is false for every combination");
+  } else if (chosen.size() > most) {
+    scope.report(reporter, place_of(*node_), Mistake::limit,
+                 fmt::format("the matrix has more than {} {}", most, things));
+  } else {
+    return chosen;
+  }
+  chosen.resize(1);
+  return chosen;
+}
+
+std::string Matrix::label(const std::vector<Symbol>& symbols) const {
+  std::string label;
+  for (const std::string& name : names_) {
+    const auto symbol = std::ranges::find(symbols, name, &Symbol::name);
+    if (symbol == symbols.end()) continue;
+    label.append(label.empty() ? "" : ",").append(name).append("=").append(symbol->value);
+  }
+  return label;
 }
 
 void Matrix::read_axes(Value map, const std::vector<Symbol>& overrides, MemberReader& reader) {

@@ -34,8 +34,13 @@ class MemberReader {
   std::optional<std::string> name(Value value, std::string_view what);
   /// One of `keys`, in lower case. One that is `unused` may be unsupported.
   std::optional<std::string> keyword(Value value, const Keys& keys, bool unused = false);
-  std::optional<char> output_class(Value value, std::string_view what);
-  std::optional<std::chrono::milliseconds> duration(Value value);
+  /// `kind` is such as "an output class".
+  std::optional<char> class_name(Value value, std::string_view kind);
+  std::optional<std::chrono::milliseconds> duration(Value value, std::string_view what = "`time`",
+                                                    bool may_be_zero = false);
+  /// Such as 2G.
+  std::optional<uint64_t> bytes(Value value, std::string_view what);
+  std::optional<bool> truth(Value value, std::string_view what);
   std::optional<std::string> path(Value value, std::string_view what);
   void require_usable(Value value, const std::string& path, NamedFiles::Use use,
                       const std::string& column = "");

@@ -4,6 +4,7 @@
 
 #include "runtime/data/input_file.h"
 #include "runtime/data/table.h"
+#include "spool/base/hash.h"
 #include "spool/base/spelling.h"
 
 namespace booth {
@@ -21,49 +22,106 @@ std::vector<std::string> names_in(const Path& folder) {
   return names;
 }
 
-std::string without_links(const Path& path) {
-  std::error_code failure;
-  const Path real = std::filesystem::weakly_canonical(path, failure);
-  return failure ? path : real;
+// With no `.`, and no slash doubled or at the end.
+std::string without_idle_parts(std::string_view path) {
+  std::string plain;
+  plain.reserve(path.size());
+  for (size_t at = 0, end = 0; at < path.size(); at = end + 1) {
+    end = std::min(path.find('/', at), path.size());
+    const std::string_view part = path.substr(at, end - at);
+    if (!part.empty() && part != ".") plain.append(1, '/').append(part);
+  }
+  return plain.empty() ? "/" : plain;
 }
 
-using Mentions = std::unordered_map<std::string, const Node*>;
-
-template <class Visit>
-void for_each_clash(const Mentions& written, const Mentions& used, Visit visit) {
-  if (written.empty() || used.empty()) return;
-  Mentions really_used;
-  for (const auto& [path, where] : used) really_used.emplace(without_links(path), where);
-  for (const auto& [path, where] : written) {
-    const auto found = really_used.find(without_links(path));
-    if (found != really_used.end()) visit(path, *where, *found->second);
-  }
+bool is_unchanged(const DeckFile& deck) {
+  const Result<InputFile> file = InputFile::open(deck.path);
+  if (!file) return false;
+  const Result<std::string> bytes = file->beginning(largest_deck_bytes + 1);
+  return bytes && content_hash(*bytes) == deck.hash;
 }
 
 }  // namespace
 
-const DeckFile& NamedFiles::load(const std::string& name, Reporter& reporter) {
-  std::unique_ptr<DeckFile>& file = decks_[name];
-  if (!file) file = load_deck_file(name, reporter);
-  return *file;
+NamedFiles::NamedFiles(StoredFiles stored) : sealed_(true) {
+  for (StoredFile& file : stored.decks) {
+    positions_.emplace(file.name, decks_.size());
+    decks_.push_back(std::make_unique<DeckFile>(
+        DeckFile{.name = std::move(file.name),
+                 .path = std::move(file.path),
+                 .folder = std::move(file.folder),
+                 .hash = std::move(file.hash),
+                 .documents = std::vector<const Node*>(file.documents.size()),
+                 .complete = true}));
+    packed_.push_back(std::move(file.documents));
+  }
+  for (Symbol& folder : stored.real_folders) real_folders_[folder.name] = std::move(folder.value);
+  for (const StoredProcedure& found : stored.procedures) {
+    procedures_[found.folder][found.name] = found.path;
+  }
 }
 
-const std::string& NamedFiles::resolve(const std::string& folder, const std::string& name) {
-  const auto [known, is_new] =
-      paths_.try_emplace(name.starts_with('/') ? name : folder + "/" + name);
-  if (is_new) {
-    // After a link, `..` is not the folder that it seems to be.
-    const Path path = known->first;
-    known->second = name.find("..") == std::string::npos
-                        ? path.lexically_normal()
-                        : without_links(path.parent_path()) / path.filename();
+StoredFiles NamedFiles::stored() const {
+  StoredFiles stored;
+  for (size_t at = 0; at < decks_.size(); ++at) {
+    const DeckFile& deck = *decks_[at];
+    StoredFile& file =
+        stored.decks.emplace_back(StoredFile{deck.name, deck.path, deck.folder, deck.hash});
+    if (at < packed_.size()) file.documents = packed_[at];
+    for (size_t index = file.documents.size(); index < deck.documents.size(); ++index) {
+      file.documents.push_back(pack_document(*deck.documents[index]));
+    }
   }
+  for (const auto& [path, real] : real_folders_) stored.real_folders.push_back({path, real});
+  for (const auto& [folder, procedures] : procedures_) {
+    for (const auto& [name, path] : procedures) {
+      if (positions_.contains(path)) stored.procedures.push_back({folder, name, path});
+    }
+  }
+  return stored;
+}
+
+uint32_t NamedFiles::load(const std::string& name, Reporter& reporter) {
+  const auto [known, is_new] = positions_.try_emplace(name, decks_.size());
+  if (is_new) decks_.push_back(load_deck_file(name, reporter));
   return known->second;
+}
+
+Result<const Node*> NamedFiles::document(uint32_t file, uint32_t index) {
+  if (file >= decks_.size() || index >= decks_[file]->documents.size()) {
+    return error("the stored deck is damaged");
+  }
+  const Node*& document = decks_[file]->documents[index];
+  if (document == nullptr)
+    document = BOOTH_TRY(unpack_document(packed_[file][index], *decks_[file]));
+  return document;
+}
+
+std::vector<std::string> NamedFiles::changed_decks() const {
+  std::vector<std::string> changed;
+  for (const auto& deck : decks_) {
+    if (!deck->hash.empty() && !is_unchanged(*deck)) changed.push_back(deck->path);
+  }
+  return changed;
+}
+
+std::string NamedFiles::resolve(const std::string& folder, const std::string& name) {
+  std::string path = without_idle_parts(name.starts_with('/') ? name : folder + "/" + name);
+  // After a link, `..` is not the folder that it seems to be.
+  const size_t up = path.ends_with("/..") ? path.size() - 3 : path.rfind("/../");
+  if (up == std::string::npos) return path;
+  const auto [known, is_new] = real_folders_.try_emplace(path.substr(0, up + 3));
+  if (is_new) {
+    std::error_code failure;
+    known->second = std::filesystem::weakly_canonical(known->first, failure);
+    if (failure) known->second = known->first;
+  }
+  return without_idle_parts(known->second + path.substr(up + 3));
 }
 
 const std::map<std::string, std::string>& NamedFiles::procedures_in(const std::string& folder) {
   const auto [known, is_new] = procedures_.try_emplace(folder);
-  if (!is_new) return known->second;
+  if (!is_new || sealed_) return known->second;
   for (const std::string& name : names_in(folder)) {
     const Path lowered = lower_case(name);
     if (lowered.extension() == ".proc") known->second.emplace(lowered.stem(), Path(folder) / name);
@@ -78,25 +136,30 @@ std::string NamedFiles::nearest_file(const std::string& path) {
   return suggestion(Path(path).filename().string(), names_in(Path(path).parent_path()));
 }
 
-const NamedFiles::Problem& NamedFiles::problem_with(const std::string& path, Use use,
-                                                    const std::string& column) {
-  const auto [known, is_new] = problems_.try_emplace(static_cast<char>(use) + path + '\0' + column);
-  Problem& problem = known->second;
-  if (!is_new) return problem;
+NamedFiles::Problem NamedFiles::find_problem(const std::string& path, Use use,
+                                             const std::string& column) {
   std::error_code failure;
   if (use == Use::folder) {
-    if (!std::filesystem::is_directory(path, failure)) {
-      problem = {"there is no folder " + path, nearest_file(path)};
-    }
-  } else if (const Result<InputFile> file = InputFile::open(path); !file) {
-    problem = {file.error().message,
-               std::filesystem::exists(path, failure) ? "" : nearest_file(path)};
-  } else if (use == Use::table) {
-    if (const Status found = check_column(path, column); !found) {
-      problem.message = found.error().message;
-    }
+    if (std::filesystem::is_directory(path, failure)) return {};
+    return {"there is no folder " + path, nearest_file(path)};
   }
-  return problem;
+  if (use == Use::anything && std::filesystem::exists(path, failure)) return {};
+  if (const Result<InputFile> file = InputFile::open(path); !file) {
+    return {file.error().message, std::filesystem::exists(path, failure) ? "" : nearest_file(path)};
+  }
+  const Status found = use == Use::table ? check_column(path, column) : Status();
+  return {found ? "" : found.error().message};
+}
+
+const NamedFiles::Problem& NamedFiles::problem_with(const std::string& path, Use use,
+                                                    const std::string& column) {
+  static const Problem none;
+  constexpr size_t most_remembered = 4096;
+  if (sealed_) return none;
+  if (problems_.size() == most_remembered) problems_.clear();
+  const auto [known, is_new] = problems_.try_emplace(static_cast<char>(use) + path + '\0' + column);
+  if (is_new) known->second = find_problem(path, use, column);
+  return known->second;
 }
 
 bool NamedFiles::may_have_column(const std::string& table, const std::string& column) {
@@ -104,50 +167,10 @@ bool NamedFiles::may_have_column(const std::string& table, const std::string& co
                             problem_with(table, Use::table, column).message.empty());
 }
 
-void NamedFiles::note_reference(const std::string& path, const Node& where) {
-  references_.try_emplace(path, &where);
-}
-
-void NamedFiles::note_saved(const std::string& path, const Node& where) {
-  saved_.try_emplace(path, &where);
-  if (savers_.try_emplace(path, member_).first->second != member_) {
-    saved_by_several_.try_emplace(path, &where);
+void NamedFiles::note_decks() {
+  for (const auto& deck : decks_) {
+    if (!deck->documents.empty()) note(FileUses::Kind::input, deck->path, *deck->documents[0]);
   }
-}
-
-void NamedFiles::note_input(const std::string& path, const Node& where) {
-  inputs_.try_emplace(path, &where);
-}
-
-void NamedFiles::note_routed(const std::string& path, const Node& where) {
-  routed_.try_emplace(path, &where);
-}
-
-void NamedFiles::refuse_overwriting(Reporter& reporter) const {
-  for_each_clash(
-      saved_, references_, [&](const std::string& path, const Node& where, const Node& use) {
-        reporter.report(place_of(where), Mistake::saves_over_reference,
-                        fmt::format("this would save over {}, which is a reference", path),
-                        fmt::format("{}:{} uses it as `expect`; save under another name",
-                                    use.file->name, use.line));
-      });
-  for (const auto& [path, where] : saved_by_several_) {
-    reporter.report(
-        place_of(*where), Mistake::saves_over_reference,
-        fmt::format("several jobs would save {}, and all but one would be lost", path),
-        "they run side by side; give each its own name, as a matrix symbol in the name does");
-  }
-  if (routed_.empty()) return;
-  Mentions in_use = inputs_;
-  in_use.insert(saved_.begin(), saved_.end());
-  for (const auto& [name, deck] : decks_) {
-    if (!deck->documents.empty()) in_use.emplace(deck->path, deck->documents[0]);
-  }
-  for_each_clash(routed_, in_use, [&](const std::string& path, const Node& where, const Node& use) {
-    reporter.report(place_of(where), Mistake::saves_over_reference,
-                    fmt::format("this route would empty {}, which has another use", path),
-                    fmt::format("see {}:{}; route to another file", use.file->name, use.line));
-  });
 }
 
 }  // namespace booth

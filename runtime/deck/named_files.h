@@ -6,7 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "runtime/deck/reporter.h"
+#include "runtime/deck/file_uses.h"
+#include "runtime/deck/snapshot.h"
 
 namespace booth {
 
@@ -14,10 +15,25 @@ namespace booth {
 /// and a member expands the same way whatever has changed on the disk since.
 class NamedFiles {
  public:
-  const DeckFile& load(const std::string& name, Reporter& reporter);
+  NamedFiles() = default;
+  /// Touches no file, and is sealed.
+  explicit NamedFiles(StoredFiles stored);
+  StoredFiles stored() const;
+
+  /// Once every member has been checked. From then on nothing is noted and no file has a problem,
+  /// so a problem may lead to a mistake but must never shape a job.
+  void seal() { sealed_ = true; }
+
+  /// Its position among the stored files.
+  uint32_t load(const std::string& name, Reporter& reporter);
+  const DeckFile& deck(uint32_t file) const { return *decks_[file]; }
+  /// Unpacks it, if it was stored.
+  Result<const Node*> document(uint32_t file, uint32_t index);
+
+  std::vector<std::string> changed_decks() const;
 
   /// The absolute path of `name`, seen from `folder`.
-  const std::string& resolve(const std::string& folder, const std::string& name);
+  std::string resolve(const std::string& folder, const std::string& name);
 
   /// The `.proc` files in a folder, by their lower-case names without the extension.
   const std::map<std::string, std::string>& procedures_in(const std::string& folder);
@@ -26,37 +42,35 @@ class NamedFiles {
     std::string message;  ///< Empty if there is none.
     std::string hint;
   };
-  enum class Use : uint8_t { file, folder, table };
+  /// `anything` may also be a folder or a device.
+  enum class Use : uint8_t { file, folder, table, anything };
 
-  /// Why the path cannot be used in this way. `column` is a table's.
+  /// Why the path cannot be used in this way, until the next call. `column` is a table's.
   const Problem& problem_with(const std::string& path, Use use, const std::string& column = "");
 
   /// True also of a table that cannot be read: that is reported once, where it is named.
   bool may_have_column(const std::string& table, const std::string& column);
 
-  /// What is noted from now on is another member's.
-  void start_member() { ++member_; }
-  void note_reference(const std::string& path, const Node& where);
-  void note_input(const std::string& path, const Node& where);
-  void note_saved(const std::string& path, const Node& where);
-  void note_routed(const std::string& path, const Node& where);
+  void note(FileUses::Kind kind, const std::string& path, const Node& where) {
+    if (!sealed_) uses.note(kind, path, where);
+  }
+  /// Notes every deck and procedure as an input.
+  void note_decks();
 
-  /// Reports, under whatever names, each `save` over a reference, and each route to a file that the
-  /// decks have another use for. Also reports a file that several members save.
-  void refuse_overwriting(Reporter& reporter) const;
+  FileUses uses;
 
  private:
+  Problem find_problem(const std::string& path, Use use, const std::string& column);
   std::string nearest_file(const std::string& path);
 
-  std::map<std::string, std::unique_ptr<DeckFile>> decks_;
-  std::unordered_map<std::string, std::string> paths_;
+  std::vector<std::unique_ptr<DeckFile>> decks_;
+  std::vector<std::vector<std::string>> packed_;  // For each of `decks_`, if they were stored.
+  std::map<std::string, uint32_t> positions_;
+  std::map<std::string, std::string> real_folders_;
   std::map<std::string, std::map<std::string, std::string>> procedures_;
   std::unordered_map<std::string, Problem> problems_;
-  std::unordered_map<std::string, const Node*> references_, inputs_, saved_, routed_;
-  std::unordered_map<std::string, size_t> savers_;
-  std::map<std::string, const Node*> saved_by_several_;
-  size_t member_ = 0;
   int searches_ = 0;
+  bool sealed_ = false;
 };
 
 }  // namespace booth

@@ -49,11 +49,9 @@ CompileRequest read_inline_source(Value map, MemberReader& reader) {
     return unit;
   }
   const Node& node = *source.node;
-  const bool begins_below =
-      std::string_view(node.file->text).substr(node.offset, 1).find_first_of("|>") == 0;
   unit.path = node.file->path;
   unit.inline_source = node.text;
-  unit.first_line = node.line + (begins_below ? 1 : 0);
+  unit.first_line = node.line + (node.starts_below ? 1 : 0);
   return unit;
 }
 

@@ -73,8 +73,9 @@ FileData read_file_data(const Fields& fields, DataRole role, MemberReader& reade
   FileData file{read_data_path(path, "`path`", reader).value_or(""),
                 reader.text(column, "`column`").value_or("")};
   if (file.path.empty()) return file;
-  reader.files.note_input(file.path, *path.node);
-  if (role == DataRole::reference) reader.files.note_reference(file.path, *path.node);
+  reader.files.note(FileUses::Kind::input, file.path, *path.node);
+  if (role == DataRole::reference)
+    reader.files.note(FileUses::Kind::reference, file.path, *path.node);
   const bool opens = reader.files.problem_with(file.path, NamedFiles::Use::file).message.empty();
   if (!opens) reader.require_usable(path, file.path, NamedFiles::Use::file);
   if (column && !is_table(file.path)) {
@@ -195,7 +196,7 @@ DataDescription read_data(Value map, DataRole role, const FormulaNames& names,
                   "`save` goes on an argument of a run step");
   } else if (const auto path = read_data_path(fields["save"], "`save`", reader)) {
     data.save = *path;
-    reader.files.note_saved(*path, *fields["save"].node);
+    reader.files.note(FileUses::Kind::saved, *path, *fields["save"].node);
   }
   return data;
 }

@@ -104,12 +104,12 @@ std::optional<BufferName> MemberReader::find_buffer(std::string_view name, const
 
   const Step& owner = steps[*index];
   BufferName buffer{owner.name, std::string(name.substr(dot + 1)), before};
+  if (allow_sysprint && !before && lower_case(buffer.argument) == "sysprint") {
+    return BufferName{owner.name, "SYSPRINT"};
+  }
   if (has_buffer(owner, buffer.argument, files)) {
     last_uses_[buffer] = steps.size();
     return buffer;
-  }
-  if (allow_sysprint && !before && lower_case(buffer.argument) == "sysprint") {
-    return BufferName{owner.name, "SYSPRINT"};
   }
   if (damaged_.contains(lower_case(owner.name))) return std::nullopt;
   const auto* const run = std::get_if<RunStep>(&owner.action);

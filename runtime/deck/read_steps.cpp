@@ -84,7 +84,8 @@ class StepsReader {
               .line = map.node->line};
     apply_overrides(step.name, fields);
     if (fields["time"]) settings.time = reader_.duration(fields["time"]);
-    settings.sysout = reader_.output_class(fields["sysout"], "`sysout`").value_or(settings.sysout);
+    settings.sysout =
+        reader_.class_name(fields["sysout"], "an output class").value_or(settings.sysout);
     settings.maxrc = static_cast<int>(
         reader_.whole_number(fields["maxrc"], "`maxrc`", 0, 4095).value_or(settings.maxrc));
     if (verb == "proc") return read_call(fields, step.name, settings);
@@ -239,8 +240,12 @@ class StepsReader {
       const auto& procedures = reader_.files.procedures_in(*folder);
       const auto found = procedures.find(lower_case(*name));
       if (found == procedures.end()) continue;
-      const DeckFile& file = reader_.files.load(found->second, reader_.reporter);
-      return is_callable(file, value, caller) ? &file : nullptr;
+      const uint32_t position = reader_.files.load(found->second, reader_.reporter);
+      const DeckFile& file = reader_.files.deck(position);
+      if (!is_callable(file, value, caller)) return nullptr;
+      const Result<const Node*> document = reader_.files.document(position, 0);
+      if (!document) reader_.report(value, Mistake::unreadable, document.error().message);
+      return document ? &file : nullptr;
     }
     std::vector<std::string> known;
     for (const std::string* folder : folders) {

@@ -29,6 +29,18 @@ std::optional<Number> parse_milliseconds(std::string_view text) {
   return total;
 }
 
+// Such as "4096", "512m", "1.5 gb" or "2gib". Every unit is a power of 1024.
+std::optional<Number> parse_bytes(std::string_view text) {
+  if (const auto plain = parse_number(text)) return plain;
+  if (text.ends_with('b')) text.remove_suffix(1);
+  if (text.ends_with('i')) text.remove_suffix(1);
+  const size_t unit = text.empty() ? text.npos : std::string_view("kmgt").find(text.back());
+  if (unit != text.npos) text.remove_suffix(1);
+  const std::optional<Number> count = parse_number(text.substr(0, text.find_last_not_of(' ') + 1));
+  if (!count || unit == text.npos) return count;
+  return std::ldexp(*count, 10 * static_cast<int>(unit + 1));
+}
+
 }  // namespace
 
 void MemberReader::report(Value value, Mistake mistake, std::string message, std::string hint) {
@@ -77,33 +89,55 @@ std::optional<std::string> MemberReader::keyword(Value value, const Keys& keys, 
   return std::nullopt;
 }
 
-std::optional<char> MemberReader::output_class(Value value, std::string_view what) {
-  const std::optional<std::string> written = text(value, what);
+std::optional<char> MemberReader::class_name(Value value, std::string_view kind) {
+  const std::optional<std::string> written = text(value, kind);
   if (!written) return std::nullopt;
   if (written->size() == 1 && std::isalnum(written->front() & 0xFF) != 0) {
     return upper_case(*written)[0];
   }
-  report(value, Mistake::bad_value, fmt::format("{} is not an output class", *written),
+  report(value, Mistake::bad_value, fmt::format("{} is not {}", *written, kind),
          "a class is one letter or digit");
   return std::nullopt;
 }
 
-std::optional<std::chrono::milliseconds> MemberReader::duration(Value value) {
+std::optional<std::chrono::milliseconds> MemberReader::duration(Value value, std::string_view what,
+                                                                bool may_be_zero) {
   constexpr Number longest = 366 * 86'400'000.0L;
-  const std::optional<std::string> written = text(value, "`time`");
+  const std::optional<std::string> written = text(value, what);
   if (!written) return std::nullopt;
   std::optional<Number> milliseconds = parse_milliseconds(lower_case(*written));
   if (!milliseconds && written->find_first_of("+*/(") != std::string::npos) {
-    const std::optional<Number> seconds = number(value, "`time`");
+    const std::optional<Number> seconds = number(value, what);
     if (!seconds) return std::nullopt;
     milliseconds = *seconds * 1000;
   }
+  if (may_be_zero && milliseconds == 0) return std::chrono::milliseconds(0);
   if (milliseconds && *milliseconds > 0 && *milliseconds <= longest) {
     return std::chrono::milliseconds(std::max(1LL, std::llround(*milliseconds)));
   }
   report(value, Mistake::bad_value, fmt::format("{} is not a time limit", *written),
          "write one such as 500ms, 90s, 10m or 1h30m, of at most 366d");
   return std::nullopt;
+}
+
+std::optional<uint64_t> MemberReader::bytes(Value value, std::string_view what) {
+  constexpr Number largest = 0x1p60L;
+  const std::optional<std::string> written = text(value, what);
+  if (!written) return std::nullopt;
+  std::optional<Number> size = parse_bytes(lower_case(*written));
+  if (!size && written->find_first_of("+*/(<^") != std::string::npos) {
+    size = number(value, what);
+    if (!size) return std::nullopt;
+  }
+  if (size && *size >= 1 && *size <= largest) return static_cast<uint64_t>(std::ceil(*size));
+  report(value, Mistake::bad_value, fmt::format("{} is not an amount of memory", *written),
+         "write one such as 512M, 2G or 1.5T, or a number of bytes");
+  return std::nullopt;
+}
+
+std::optional<bool> MemberReader::truth(Value value, std::string_view what) {
+  const std::optional<std::string> word = keyword(value, {what, "true false yes no on off 1 0"});
+  return word ? std::optional(has_word("true yes on 1", *word)) : std::nullopt;
 }
 
 std::optional<std::string> MemberReader::path(Value value, std::string_view what) {
@@ -118,7 +152,7 @@ std::optional<std::string> MemberReader::path(Value value, std::string_view what
 
 void MemberReader::require_usable(Value value, const std::string& path, NamedFiles::Use use,
                                   const std::string& column) {
-  files.note_input(path, *value.node);
+  files.note(FileUses::Kind::input, path, *value.node);
   if (saved_files.contains(path)) return;
   const NamedFiles::Problem& problem = files.problem_with(path, use, column);
   if (!problem.message.empty()) report(value, Mistake::missing_file, problem.message, problem.hint);
