@@ -38,7 +38,8 @@ std::optional<LoadModule> translate(const CompileRequest& request, SourceFiles& 
   lower_to_dialect(*unit.module, listing);
   if (listing.failed()) return std::nullopt;
   define_overflows(*unit.module);
-  return pack_module(*unit.module, std::move(unit.kernels), unit.templates);
+  return pack_module(*unit.module, std::move(unit.kernels), unit.templates,
+                     std::move(unit.variables));
 }
 
 }  // namespace

@@ -108,13 +108,18 @@ LoadModule pack_with_kernels_of(const std::vector<LoadModule>& units, const llvm
   std::vector<Signature> kernels;
   std::set<std::string> templates;
   std::set<std::pair<std::string, std::string>> seen;
+  std::vector<Variable> variables;
+  std::set<std::string> seen_variables;
   for (const LoadModule& unit : units) {
     templates.insert(unit.templates.begin(), unit.templates.end());
     for (const Signature& kernel : unit.kernels) {
       if (seen.emplace(kernel.name, kernel.symbol).second) kernels.push_back(kernel);
     }
+    for (const Variable& variable : unit.variables) {
+      if (seen_variables.insert(encode(variable)).second) variables.push_back(variable);
+    }
   }
-  return pack_module(linked, std::move(kernels), templates);
+  return pack_module(linked, std::move(kernels), templates, std::move(variables));
 }
 
 }  // namespace

@@ -79,11 +79,12 @@ SourcePlace place_of_use(const llvm::Value& value) {
 }
 
 LoadModule pack_module(const llvm::Module& module, std::vector<Signature> kernels,
-                       const std::set<std::string>& templates) {
+                       const std::set<std::string>& templates, std::vector<Variable> variables) {
   BOOTH_ASSERT(!llvm::verifyModule(module, &llvm::errs()));
   LoadModule packed{.kernels = std::move(kernels),
                     .templates = {templates.begin(), templates.end()},
-                    .resolved = undefined_symbols(module).empty()};
+                    .resolved = undefined_symbols(module).empty(),
+                    .variables = std::move(variables)};
   // Not WriteBitcodeToFile, whose table of symbols only a native linker reads.
   llvm::SmallVector<char, 0> bytes;
   llvm::BitcodeWriter writer(bytes);

@@ -31,6 +31,6 @@ SourcePlace place_of_use(const llvm::Value& value);
 
 /// `module` must be in the dialect.
 LoadModule pack_module(const llvm::Module& module, std::vector<Signature> kernels,
-                       const std::set<std::string>& templates);
+                       const std::set<std::string>& templates, std::vector<Variable> variables);
 
 }  // namespace booth

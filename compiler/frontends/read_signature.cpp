@@ -3,6 +3,7 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclCXX.h>
+#include <clang/AST/RecordLayout.h>
 #include <clang/Basic/SourceManager.h>
 
 #include <bit>
@@ -74,6 +75,7 @@ ParameterKind kind_of(clang::QualType type, bool has_element_type) {
     const bool is_local = type->getPointeeType().getAddressSpace() == clang::LangAS::opencl_local;
     return is_local ? ParameterKind::shared : ParameterKind::buffer;
   }
+  if (type->isArrayType()) return ParameterKind::array;
   if (type->isBooleanType()) return ParameterKind::boolean;
   const clang::RecordDecl* record = type->getAsRecordDecl();
   const bool is_number = has_element_type && (!record || has_mark(*record, number_mark));
@@ -87,12 +89,59 @@ clang::PrintingPolicy printing_policy(const clang::ASTContext& context) {
   return policy;
 }
 
-Parameter read_parameter(const clang::ParmVarDecl& declaration) {
-  const clang::ASTContext& context = declaration.getASTContext();
-  const clang::QualType type = context.removeAddrSpaceQualType(declaration.getType());
+Parameter read_parameter(std::string name, clang::QualType type, const clang::ASTContext& context);
+
+Parameter read_field(const clang::FieldDecl& declaration, uint64_t first_bit) {
+  Parameter field = read_parameter(declaration.getNameAsString(), declaration.getType(),
+                                   declaration.getASTContext());
+  field.offset = first_bit / 8;
+  if (declaration.isBitField()) {
+    field.first_bit = first_bit % 8;
+    field.bits = std::min({declaration.getBitWidthValue(), 8 * field.bytes, 64U});
+    field.bytes = llvm::divideCeil(field.first_bit + field.bits, 8);
+  }
+  return field;
+}
+
+/// Adds the fields of a record that starts at `first_bit`, but for those that hold nothing.
+void add_fields(const clang::RecordDecl& record, uint64_t first_bit,
+                std::vector<Parameter>& fields) {
+  const clang::ASTContext& context = record.getASTContext();
+  const clang::ASTRecordLayout& layout = context.getASTRecordLayout(&record);
+  if (const auto* with_bases = llvm::dyn_cast<clang::CXXRecordDecl>(&record)) {
+    for (const clang::CXXBaseSpecifier& base : with_bases->bases()) {
+      const clang::CXXRecordDecl* part = base.getType()->getAsCXXRecordDecl();
+      if (base.isVirtual()) continue;
+      add_fields(*part, first_bit + context.toBits(layout.getBaseClassOffset(part)), fields);
+    }
+  }
+  for (const clang::FieldDecl* field : record.fields()) {
+    const uint64_t start = first_bit + layout.getFieldOffset(field->getFieldIndex());
+    const clang::CXXRecordDecl* inner = field->getType()->getAsCXXRecordDecl();
+    if (field->isAnonymousStructOrUnion()) {
+      add_fields(*field->getType()->getAsRecordDecl(), start, fields);
+    } else if (!field->isUnnamedBitField() && context.getTypeSize(field->getType()) > 0 &&
+               !(inner && inner->isEmpty())) {
+      fields.push_back(read_field(*field, start));
+    }
+  }
+}
+
+std::vector<Parameter> members_of(clang::QualType type, const clang::ASTContext& context) {
+  std::vector<Parameter> members;
+  if (const clang::ArrayType* array = context.getAsArrayType(type)) {
+    members.push_back(read_parameter("", array->getElementType(), context));
+  } else if (const clang::RecordDecl* record = type->getAsRecordDecl()) {
+    add_fields(*record, 0, members);
+  }
+  return members;
+}
+
+Parameter read_parameter(std::string name, clang::QualType type, const clang::ASTContext& context) {
+  type = context.removeAddrSpaceQualType(type);
   const bool is_pointer = type->isPointerType() || type->isReferenceType();
   const clang::QualType content = is_pointer ? type->getPointeeType() : type;
-  Parameter parameter{.name = declaration.getNameAsString(),
+  Parameter parameter{.name = std::move(name),
                       .spelling = type.getUnqualifiedType().getAsString(printing_policy(context)),
                       .type = element_type(content, context)};
   parameter.kind = kind_of(type, parameter.type.has_value());
@@ -100,6 +149,10 @@ Parameter read_parameter(const clang::ParmVarDecl& declaration) {
   if (parameter.type) {
     const size_t bytes = context.getTypeSizeInChars(content).getQuantity();
     parameter.components = std::max<size_t>(bytes / bytes_of(*parameter.type), 1);
+  }
+  // A half is a struct too, but its bits are not for decks to give.
+  if (parameter.kind != ParameterKind::scalar || parameter.components > 1) {
+    parameter.members = members_of(type, context);
   }
   return parameter;
 }
@@ -155,7 +208,8 @@ Signature read_signature(const clang::FunctionDecl& kernel, Listing& listing) {
   uint64_t bytes = 0;
   for (const clang::ParmVarDecl* declaration : kernel.parameters()) {
     const clang::QualType type = declaration->getType();
-    Parameter& parameter = signature.parameters.emplace_back(read_parameter(*declaration));
+    Parameter& parameter = signature.parameters.emplace_back(
+        read_parameter(declaration->getNameAsString(), type, context));
     const uint64_t alignment =
         type->isReferenceType() ? 8 : context.getTypeAlignInChars(type).getQuantity();
     parameter.offset = llvm::alignTo(bytes, alignment);
@@ -174,6 +228,24 @@ Signature read_signature(const clang::FunctionDecl& kernel, Listing& listing) {
   number_repeated_names(signature.parameters);
   read_block_limits(kernel, signature);
   return signature;
+}
+
+std::optional<Variable> read_variable(const clang::VarDecl& declaration) {
+  const clang::ASTContext& context = declaration.getASTContext();
+  const clang::QualType type = declaration.getType();
+  if (!declaration.isFileVarDecl() || declaration.hasAttr<clang::CUDASharedAttr>() ||
+      context.getSourceManager().isInSystemHeader(declaration.getLocation()) ||
+      type->isIncompleteType() || context.getTypeSizeInChars(type).getQuantity() > UINT32_MAX) {
+    return std::nullopt;
+  }
+  std::string name;
+  llvm::raw_string_ostream stream(name);
+  declaration.getNameForDiagnostic(stream, printing_policy(context), /*Qualified=*/true);
+  const bool is_fixed = type.isConstant(context) || type->isReferenceType();
+  return Variable{read_parameter(name, type, context),
+                  is_fixed                                         ? Variable::Access::fixed
+                  : declaration.hasAttr<clang::CUDAConstantAttr>() ? Variable::Access::read_only
+                                                                   : Variable::Access::writable};
 }
 
 }  // namespace booth

@@ -18,6 +18,7 @@
 #include "compiler/frontends/module_symbols.h"
 #include "compiler/frontends/read_signature.h"
 #include "compiler/frontends/source_files.h"
+#include "compiler/passes/launch_variables.h"
 
 namespace booth {
 namespace {
@@ -241,9 +242,7 @@ class GenerateUnit final : public clang::ASTFrontendAction {
     }
     for (llvm::GlobalVariable& variable : generator_->GetModule()->globals()) {
       const clang::Decl* declaration = generator_->GetDeclForMangledName(variable.getName());
-      if (!declaration) continue;
-      record_place(variable,
-                   place_of(declaration->getLocation(), getCompilerInstance().getSourceManager()));
+      if (declaration) add_variable(variable, *declaration);
     }
     llvm::sort(unit_.kernels, [](const Signature& a, const Signature& b) {
       return std::tie(a.file, a.line, a.name, a.symbol) <
@@ -251,6 +250,18 @@ class GenerateUnit final : public clang::ASTFrontendAction {
     });
     unit_.templates = kernel_templates(getCompilerInstance());
     unit_.module = generator_->ReleaseModule();
+  }
+
+  void add_variable(llvm::GlobalVariable& variable, const clang::Decl& declaration) {
+    record_place(variable,
+                 place_of(declaration.getLocation(), getCompilerInstance().getSourceManager()));
+    const auto* declared = llvm::dyn_cast<clang::VarDecl>(&declaration);
+    if (!declared || variable.isDeclaration()) return;
+    const clang::VarDecl* defined = declared->getDefinition();
+    if (std::optional<Variable> found = read_variable(defined ? *defined : *declared)) {
+      name_variable(variable, found->declaration.name);
+      unit_.variables.push_back(*std::move(found));
+    }
   }
 
   /// The kernel that the request's instance `index` came to mean here.

@@ -23,6 +23,7 @@ struct ParsedUnit {
   std::unique_ptr<llvm::Module> module;  ///< As Clang makes it: not yet in the dialect.
   std::vector<Signature> kernels;
   std::set<std::string> templates;
+  std::vector<Variable> variables;
 };
 
 /// What must follow the source, for `request.instances` to be made.

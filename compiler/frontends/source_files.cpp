@@ -41,6 +41,16 @@ bool is_installed_vendor_header(std::string_view path) {
   });
 }
 
+PathOwner owner_of(const std::string& path) {
+  const auto lies_in = [&](std::string_view folder) {
+    return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
+  };
+  static const std::string ours = library_folder(program_folder());
+  if (lies_in(ours)) return PathOwner::booth;
+  const bool is_system = lies_in(resource_folder) || std::ranges::any_of(system_folders, lies_in);
+  return is_system ? PathOwner::system : PathOwner::user;
+}
+
 }  // namespace
 
 bool is_vendor_header(std::string_view name) {
@@ -78,7 +88,7 @@ SourceFiles::SourceFiles(Listing& listing)
 
 Dependency& SourceFiles::look_at(const std::string& path) {
   const auto [entry, is_new] = seen_.try_emplace(path);
-  if (is_new) entry->second = {.path = path, .kind = kind_at(path)};
+  if (is_new) entry->second = {.path = path, .kind = kind_at(path), .owner = owner_of(path)};
   return entry->second;
 }
 

@@ -16,7 +16,7 @@
 namespace booth {
 
 /// Raise it with any change to what a Request or an Answer holds.
-inline constexpr uint32_t channel_version = 2;
+inline constexpr uint32_t channel_version = 3;
 
 /// Where `booth-cc --serve` finds the control socket, and the connection that it was started for.
 inline constexpr int control_descriptor = 0;

@@ -7,7 +7,7 @@
 namespace booth {
 
 /// Changes with anything in this file.
-inline constexpr uint32_t launch_abi_version = 1;
+inline constexpr uint32_t launch_abi_version = 2;
 
 // CUDA's limits, so that what runs here also launches on a GPU.
 inline constexpr uint32_t most_block_threads = 1024;
@@ -20,6 +20,10 @@ inline constexpr uint32_t usual_axis_threads = 1 << 30;
 
 /// A variant reads and rewrites, unchanged, up to this much on either side of its scratch memory.
 inline constexpr size_t scratch_margin_bytes = 1024;
+
+/// Buffers and scratch memory lie further from the rest of the process than a 32-bit index reaches
+/// with elements of this size.
+inline constexpr uint64_t widest_confined_element_bytes = 2048;
 
 struct BlockContext {
   const std::byte* arguments;
@@ -41,6 +45,8 @@ struct VariantInfo {
   void (*run_block)(const BlockContext* context, uint32_t x, uint32_t y, uint32_t z);
   /// Gives `__device__` variables their initial values.
   void (*reset)();
+  /// Where each of VariantRequest::variables lies; null for one that the kernel never uses.
+  std::byte* const* variables;
 
   // The device fills these in.
   void (*print)(const char* tag, const char* format, const std::byte* arguments, uint32_t bytes,
@@ -48,6 +54,7 @@ struct VariantInfo {
   /// Does not return. `code` and `reason` are those of `__booth_abend`.
   void (*stop)(StopCause cause, uint32_t code, const char* reason, const char* file, uint32_t line,
                uint32_t thread);
+  uint32_t block[3];  ///< The launch's, which only a general variant reads.
 };
 
 /// The VariantInfo that each variant exports.

@@ -80,6 +80,35 @@ Result<const Signature*> find_kernel(const LoadModule& module, std::string_view 
   return error("{} kernels are called {}; name one of {}", found.size(), name, joined(choices));
 }
 
+Result<const Variable*> find_variable(const LoadModule& module, std::string_view name) {
+  std::vector<const Variable*> exact, inner;
+  std::vector<std::string> names;
+  for (const Variable& variable : module.variables) {
+    const std::string& full = names.emplace_back(variable.declaration.name);
+    if (full == name) exact.push_back(&variable);
+    if (full.ends_with("::" + std::string(name))) inner.push_back(&variable);
+  }
+  const std::vector<const Variable*>& found = exact.empty() ? inner : exact;
+  if (found.empty()) {
+    const auto nearest = nearest_spelling(name, names);
+    return error("there is no variable `{}`{}", name,
+                 nearest ? fmt::format("; did you mean `{}`?", *nearest) : "");
+  }
+  if (found.size() > 1) return error("{} variables are called `{}`", found.size(), name);
+  if (found[0]->access != Variable::Access::fixed) return found[0];
+  return error("`{}` is a constant, whose value is fixed when it is compiled", name);
+}
+
+std::string list_variables(const LoadModule& module) {
+  std::vector<std::string> declarations;
+  for (const Variable& variable : module.variables) {
+    if (variable.access == Variable::Access::fixed) continue;
+    declarations.push_back(declaration_of(variable.declaration));
+  }
+  if (declarations.empty()) return "the module has no variables that `globals` can fill";
+  return "the module's variables are " + joined(declarations);
+}
+
 std::string list_kernels(const LoadModule& module) {
   std::string text;
   for (const Signature& kernel : module.kernels) {

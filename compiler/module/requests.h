@@ -34,7 +34,6 @@ struct ModuleReply {
   std::optional<LoadModule> module;
   std::string listing;  ///< Diagnostics and the kernels found, for SYSPRINT.
   uint32_t warnings = 0;
-  bool from_cache = false;
   BOOTH_FIELDS(module, listing, warnings)
 };
 
@@ -50,8 +49,15 @@ struct Extent {
 /// The x86-64 levels v1, v3 and v4.
 enum class InstructionSet : uint8_t { baseline, avx2, avx512 };
 
-/// Asks for one kernel as machine code for the CPU device. The code takes each buffer argument to
-/// be a buffer of its own.
+/// A parameter that is given the buffer of another. Both are places in the signature.
+struct ParameterAlias {
+  uint32_t parameter = 0;
+  uint32_t original = 0;
+  BOOTH_FIELDS(parameter, original)
+};
+
+/// Asks for one kernel as machine code for the CPU device. The code takes each buffer parameter to
+/// have a buffer of its own, but for `aliases`.
 struct VariantRequest {
   LoadModule module;
   std::string symbol;
@@ -62,7 +68,12 @@ struct VariantRequest {
   /// With 0 the compiler chooses.
   uint32_t lanes = 0;
   bool huge_grid = false;  ///< The launch has more than `usual_axis_threads` along some axis.
-  BOOTH_FIELDS(module, symbol, block, instruction_set, gathers_slowly, lanes, huge_grid)
+  std::vector<ParameterAlias> aliases;
+  std::vector<std::string> variables;  ///< The full names of those that the launch fills.
+  /// Slow code for any block and grid, and any aliases, in place of those above.
+  bool general = false;
+  BOOTH_FIELDS(module, symbol, block, instruction_set, gathers_slowly, lanes, huge_grid, aliases,
+               variables, general)
 };
 
 /// What a kernel may do to the buffer behind a parameter.
@@ -77,7 +88,8 @@ struct VariantReply {
   std::string shared_object;  ///< An ELF file that follows launch_abi.h.
   std::string listing;
   std::vector<BufferUse> uses;  ///< One for each parameter.
-  BOOTH_FIELDS(shared_object, listing, uses)
+  bool confined = false;        ///< As `is_confined` has it, in compiler/passes/confinement.h.
+  BOOTH_FIELDS(shared_object, listing, uses, confined)
 };
 
 }  // namespace booth

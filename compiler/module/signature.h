@@ -16,8 +16,10 @@ enum class ParameterKind : uint8_t {
   buffer,   ///< A pointer to device memory: a 64-bit address.
   shared,   ///< OpenCL's `__local T*`: a 64-bit offset into the launch's dynamic shared memory.
   structure,
+  array,  ///< Only a field or a variable can be one.
 };
 
+/// A kernel's parameter, a field of a struct, or a variable of a module.
 struct Parameter {
   std::string name;
   std::string spelling;  ///< The type as the source has it, such as "const float4 *".
@@ -26,9 +28,14 @@ struct Parameter {
   /// scalar type has that type; `void` and mixed structs have none.
   std::optional<ScalarType> type;
   uint32_t components = 1;  ///< Scalars in one value or pointee, padding included: 4 for float4.
-  uint32_t offset = 0;      ///< In the argument block, naturally aligned.
+  uint32_t offset = 0;      ///< In the argument block, naturally aligned; a field's, in its struct.
   uint32_t bytes = 0;
-  BOOTH_FIELDS(name, spelling, kind, type, components, offset, bytes)
+  uint8_t first_bit = 0;  ///< Of a bit-field, within the byte at `offset`.
+  uint8_t bits = 0;       ///< Of a bit-field; otherwise 0.
+  /// A struct's fields, with those of its bases and unnamed members; a union's overlap. An array
+  /// has one, which stands for each element. What a pointer points at has none.
+  std::vector<Parameter> members;
+  BOOTH_FIELDS(name, spelling, kind, type, components, offset, bytes, first_bit, bits, members)
 };
 
 struct Signature {
@@ -45,5 +52,8 @@ struct Signature {
 
 /// "saxpy(int n, float a, const float *x)", for messages and listings.
 std::string declaration_of(const Signature& signature);
+
+/// "const float *x" or "float taps[4]".
+std::string declaration_of(const Parameter& parameter);
 
 }  // namespace booth

@@ -137,8 +137,8 @@ GlobalVariable* variant_info(Module& module) {
   Type* word = Type::getInt32Ty(context);
   Type* pointer = PointerType::getUnqual(context);
   return module.getOrInsertGlobal(
-      variant_symbol,
-      StructType::get(word, word, Type::getInt64Ty(context), pointer, pointer, pointer, pointer));
+      variant_symbol, StructType::get(word, word, Type::getInt64Ty(context), pointer, pointer,
+                                      pointer, pointer, pointer, ArrayType::get(word, 3)));
 }
 
 void call_services(Function& function, const BlockLayout* layout) {

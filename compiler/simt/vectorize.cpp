@@ -5,6 +5,8 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
+#include "compiler/module/launch_abi.h"
+#include "compiler/passes/confinement.h"
 #include "compiler/passes/contract.h"
 #include "compiler/passes/divisors.h"
 #include "compiler/passes/expand_copies.h"
@@ -14,6 +16,7 @@
 #include "compiler/passes/reachable.h"
 #include "compiler/simt/block_function.h"
 #include "compiler/simt/frame.h"
+#include "compiler/simt/launch_facts.h"
 #include "compiler/simt/prefetch.h"
 #include "compiler/simt/records.h"
 #include "compiler/simt/services.h"
@@ -153,12 +156,18 @@ Result<VectorizedKernel> vectorize(Function& kernel, const Signature& signature,
   Function& thread = *make_thread_function(kernel, optimizer);
   BOOTH_TRY(prepare_callees(thread, unit.fuses, optimizer));
   const bool warps = needs_warps(thread);
+  join_aliases(thread, request.aliases);
+  if (request.general) {
+    let_buffers_overlap(thread, signature);
+    allow_any_block(thread);
+  }
+  const Extent block = request.general ? Extent{most_block_threads} : request.block;
   const BlockLayout layout =
-      lay_out_block(request.block, request.lanes != 0 ? request.lanes : unit.bytes / 4, warps);
-  bind_ids(thread, request.block, layout, request.huge_grid);
+      lay_out_block(block, request.lanes != 0 ? request.lanes : unit.bytes / 4, warps);
+  bind_ids(thread, block, layout, request.huge_grid || request.general);
   optimize_thread(thread, unit.fuses, optimizer);
 
-  VectorizedKernel result{.uses = buffer_uses(thread)};
+  VectorizedKernel result{.uses = buffer_uses(thread), .confined = is_confined(thread)};
   call_services(thread, &layout);
   optimizer.normalize(thread);
   const bool has_barriers = isolate_barriers(thread);

@@ -12,6 +12,7 @@ struct VectorizedKernel {
   uint64_t shared_bytes = 0;
   uint64_t scratch_bytes = 0;
   std::vector<BufferUse> uses;
+  bool confined = false;
   std::string listing;  ///< How each region runs, and which lines are slow.
 };
 

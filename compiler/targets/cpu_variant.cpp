@@ -7,6 +7,7 @@
 #include <llvm/IR/Verifier.h>
 
 #include "compiler/module/launch_abi.h"
+#include "compiler/passes/launch_variables.h"
 #include "compiler/passes/optimizer.h"
 #include "compiler/passes/reachable.h"
 #include "compiler/simt/services.h"
@@ -81,8 +82,24 @@ Function* make_reset(Module& module) {
   return reset;
 }
 
-void export_variant(Module& module, const VectorizedKernel& kernel) {
+// The device writes them before each launch, so even `__constant__` ones must be writable.
+Constant* make_variable_table(Module& module, ArrayRef<GlobalVariable*> variables) {
+  PointerType* pointer = PointerType::getUnqual(module.getContext());
+  SmallVector<Constant*> addresses;
+  for (GlobalVariable* variable : variables) {
+    if (variable) variable->setConstant(false);
+    addresses.push_back(variable ? ConstantExpr::getPointerCast(variable, pointer)
+                                 : ConstantPointerNull::get(pointer));
+  }
+  Constant* table = ConstantArray::get(ArrayType::get(pointer, addresses.size()), addresses);
+  return new GlobalVariable(module, table->getType(), true, GlobalValue::PrivateLinkage, table);
+}
+
+Status export_variant(Module& module, const VectorizedKernel& kernel,
+                      const VariantRequest& request) {
   keep_only_reachable(*kernel.run_block);
+  Constant* variables =
+      make_variable_table(module, BOOTH_TRY(variables_named(module, request.variables)));
   Function* reset = make_reset(module);
   for (GlobalObject& symbol : module.global_objects()) {
     if (symbol.isDeclaration()) continue;
@@ -95,7 +112,9 @@ void export_variant(Module& module, const VectorizedKernel& kernel) {
   info->setInitializer(ConstantStruct::get(
       cast<StructType>(info->getValueType()), builder.getInt32(launch_abi_version),
       builder.getInt32(kernel.shared_bytes), builder.getInt64(kernel.scratch_bytes),
-      kernel.run_block, reset, unset, unset));
+      kernel.run_block, reset, variables, unset, unset,
+      ConstantAggregateZero::get(ArrayType::get(builder.getInt32Ty(), 3))));
+  return {};
 }
 
 void verify(const Module& module) {
@@ -113,6 +132,10 @@ Result<VariantReply> build(const VariantRequest& request) {
   const std::unique_ptr<Module> module = BOOTH_TRY(read_kernel(request, context));
   BOOTH_TRY(link_math_library(*module, request.instruction_set));
   BOOTH_TRY(refuse_undefined(*module));
+  // Or their initial values would become part of the code.
+  for (GlobalVariable* variable : BOOTH_TRY(variables_named(*module, request.variables))) {
+    if (variable) variable->setExternallyInitialized(true);
+  }
 
   const InstructionSet set = request.instruction_set;
   const std::unique_ptr<TargetMachine> machine = x86_machine(set);
@@ -123,13 +146,13 @@ Result<VariantReply> build(const VariantRequest& request) {
       vectorize(*module->getFunction(request.symbol), *signature, request, widening, optimizer));
 
   StripDebugInfo(*module);
-  export_variant(*module, kernel);
+  BOOTH_TRY(export_variant(*module, kernel, request));
   bind_host_calls(*module);
   verify(*module);
   optimizer.tidy(*kernel.run_block);
   if (set != InstructionSet::avx512) widen_masks(*kernel.run_block);
   return VariantReply{BOOTH_TRY(build_shared_object(*module, *machine)), kernel.listing,
-                      kernel.uses};
+                      kernel.uses, kernel.confined};
 }
 
 }  // namespace

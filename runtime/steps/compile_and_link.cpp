@@ -6,13 +6,13 @@ namespace {
 
 /// What the compiler has said in one step.
 struct Build {
-  std::vector<LoadModule> units;
+  std::vector<SharedModule> units;
   uint32_t warnings = 0;
   bool refused = false;
   bool from_cache = true;
 
   /// Only the step's last module has its kernels listed, since it holds those of the others.
-  void add(ModuleReply reply, bool is_last, StepReport& report) {
+  void add(BuiltModule reply, bool is_last, StepReport& report) {
     const std::string kernels = reply.module && !is_last ? list_kernels(*reply.module) : "";
     if (reply.listing.ends_with(kernels)) {
       reply.listing.resize(reply.listing.size() - kernels.size());
@@ -21,7 +21,8 @@ struct Build {
     warnings += reply.warnings;
     from_cache = from_cache && reply.from_cache;
     refused = refused || !reply.module;
-    if (reply.module) units.push_back(*std::move(reply.module));
+    if (reply.module) units.push_back(std::move(reply.module));
+    std::ranges::move(reply.inputs, std::back_inserter(report.inputs));
   }
 };
 
@@ -32,8 +33,7 @@ Status compile_and_link(std::span<const CompileRequest> sources, Build& build, W
     build.add(BOOTH_TRY(work.facilities.compiler.compile(source)), false, report);
   }
   if (build.refused) return {};
-  build.add(BOOTH_TRY(work.facilities.compiler.link({std::exchange(build.units, {})})), true,
-            report);
+  build.add(BOOTH_TRY(work.facilities.compiler.link(std::exchange(build.units, {}))), true, report);
   return {};
 }
 
@@ -43,13 +43,14 @@ void conclude(Build& build, std::string inputs, const Step& step, Workspace& wor
     report.end_with(rc_error, report.sysprint());
     return;
   }
-  std::string summary = std::move(inputs) + ": " + counted(build.units[0].kernels.size(), "kernel");
+  std::string summary =
+      std::move(inputs) + ": " + counted(build.units[0]->kernels.size(), "kernel");
   if (build.warnings > 0) {
     report.end_with(rc_warning, report.sysprint());
     summary += ", " + counted(build.warnings, "warning");
   }
   report.end.summary = summary + (build.from_cache ? " (cached)" : "");
-  work.modules[step.name] = std::make_shared<LoadModule>(std::move(build.units[0]));
+  work.modules[step.name] = std::move(build.units[0]);
 }
 
 std::string names_of(std::span<const std::string> steps, std::span<const CompileRequest> sources) {
@@ -83,7 +84,8 @@ Status perform(const CompileStep& action, const Step& step, Workspace& work, Ste
 Status perform(const LinkStep& action, const Step& step, Workspace& work, StepReport& report) {
   Build build;
   for (const std::string& name : action.steps) {
-    build.units.push_back(*BOOTH_TRY(module_of(name, work)));
+    BOOTH_TRY(module_of(name, work));
+    build.units.push_back(work.modules.at(name));
   }
   BOOTH_TRY(compile_and_link(action.sources, build, work, report));
   conclude(build, names_of(action.steps, action.sources), step, work, report);

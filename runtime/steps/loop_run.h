@@ -21,6 +21,22 @@ class LoopRun {
   /// Leaves the last values that later steps use in `work.buffers`, and sums up in the report. Not
   /// to be called after a kernel's fault.
   Status finish(StepReport& report);
+
+ private:
+  friend Result<SharedBuffer> carried_into(const BufferName& name, const Workspace& work);
+
+  const LoopStep& action_;
+  const Step& step_;
+  Workspace& work_;
+  LoopRun* outer_;
+  uint64_t count_ = 0;
+  uint64_t iterations_ = 0;
+  bool met_until_ = false;
+  std::map<BufferName, SharedBuffer> carried_;
 };
+
+/// What a loop's `carry` gives the running step's buffer `name` in place of its description; null
+/// if nothing does.
+Result<SharedBuffer> carried_into(const BufferName& name, const Workspace& work);
 
 }  // namespace booth

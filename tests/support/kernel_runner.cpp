@@ -13,10 +13,17 @@ Compiler& test_compiler() {
 
 LoadModule compile_source(const std::string& source, Language language) {
   const char* path = language == Language::opencl ? "/kernel.cl" : "/kernel.cu";
-  const ModuleReply reply =
+  const BuiltModule reply =
       *test_compiler().compile({.language = language, .path = path, .inline_source = source});
   if (!reply.module) bug(reply.listing);
   return *reply.module;
+}
+
+std::vector<SharedModule> shared(const std::vector<LoadModule>& modules) {
+  std::vector<SharedModule> copies;
+  copies.reserve(modules.size());
+  for (const LoadModule& module : modules) copies.push_back(std::make_shared<LoadModule>(module));
+  return copies;
 }
 
 KernelOutcome run_kernel(const LoadModule& module, const KernelLaunch& launch,

@@ -42,6 +42,9 @@ Compiler& test_compiler();
 /// Compiles source that must be correct.
 LoadModule compile_source(const std::string& source, Language language = Language::cuda);
 
+/// Copies, as `Compiler::link` takes them.
+std::vector<SharedModule> shared(const std::vector<LoadModule>& modules);
+
 /// Runs a kernel on the CPU device.
 KernelOutcome run_kernel(const LoadModule& module, const KernelLaunch& launch,
                          const std::vector<KernelArgument>& arguments);

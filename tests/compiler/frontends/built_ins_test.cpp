@@ -522,7 +522,7 @@ TEST(HipBuiltIns, MasksHave64BitsAndAtomicsTakeAnyNumber) {
       x[2] = __shfl_sync(0xffffffffffffffff, atomicExch(x, 5), 0) + atomicCAS(x + 1, 2, 6) +
              10 * ((v << 1) == v + v) + 100 * (~v != v) + 1000 * (v == make_int2(1, 3));
     })";
-  run_kernel(test_compiler().compile(hip)->module.value(), {.kernel = "k"}, {x});
+  run_kernel(*test_compiler().compile(hip)->module, {.kernel = "k"}, {x});
   EXPECT_THAT(x, ElementsAre(5, 6, 113));
 }
 
@@ -565,7 +565,7 @@ TEST(Macros, DoNotReachIntoOurHeaders) {
         #include <cuda_fp16.h>
         __global__ void k(T* x) { int gone = V; assert(false); *x = half(*x + width + gone); })";
     std::vector<float> x{1};
-    run_kernel(test_compiler().compile(request)->module.value(), {.kernel = "k"}, {x});
+    run_kernel(*test_compiler().compile(request)->module, {.kernel = "k"}, {x});
     EXPECT_THAT(x, ElementsAre(21));
   }
 }
@@ -604,7 +604,7 @@ TEST(Arithmetic, IsFusedUnlessTheOptionsSayNot) {
             "#include <math.h>\n__global__ void k(float* x) { x[0] = x[0] * x[0] - x[1]; }",
         .options = {fused ? "-O3" : "--fmad=false"}};
     std::vector<float> x{1 + 0x1p-13F, 1 + 0x1p-12F};
-    run_kernel(test_compiler().compile(request)->module.value(), {.kernel = "k"}, {x});
+    run_kernel(*test_compiler().compile(request)->module, {.kernel = "k"}, {x});
     const bool can_fuse = host_instruction_set() != InstructionSet::baseline;
     EXPECT_EQ(x[0], fused && can_fuse ? 0x1p-26F : 0);
   }
@@ -624,7 +624,7 @@ TEST(Linking, KernelsUseOtherUnitsFunctionsAndKeepTheirOwn) {
   const LoadModule helper =
       compile_source("int biggest(int a, int b) { return max(a, b); }", Language::opencl);
   std::vector<int> x(3);
-  run_kernel(test_compiler().link({{owner, user, helper}})->module.value(), {.kernel = "k"}, {x});
+  run_kernel(*test_compiler().link(shared({owner, user, helper}))->module, {.kernel = "k"}, {x});
   EXPECT_THAT(x, ElementsAre(1, 2, 5));
 }
 

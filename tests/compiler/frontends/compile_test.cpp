@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "compiler/module/compiler.h"
+#include "tests/support/kernel_runner.h"
 #include "tests/support/scratch_folder.h"
 
 namespace booth {
@@ -14,7 +15,7 @@ using Words = std::vector<std::string>;
 class Frontend : public testing::Test {
  protected:
   /// Compiles `source` as the file `name`. The listing leaves out the folder.
-  ModuleReply compile(const Path& name, std::string_view source, CompileRequest request = {}) {
+  BuiltModule compile(const Path& name, std::string_view source, CompileRequest request = {}) {
     request.path = folder.write(name, source);
     request.language = name.extension() == ".cl"    ? Language::opencl
                        : name.extension() == ".hip" ? Language::hip
@@ -24,23 +25,23 @@ class Frontend : public testing::Test {
 
   /// A module that compiles with no warning.
   LoadModule clean(const Path& name, std::string_view source, CompileRequest request = {}) {
-    const ModuleReply reply = compile(name, source, std::move(request));
+    const BuiltModule reply = compile(name, source, std::move(request));
     EXPECT_TRUE(reply.module && reply.warnings == 0) << reply.listing;
-    return reply.module.value_or(LoadModule{});
+    return reply.module ? *reply.module : LoadModule{};
   }
 
   /// The first line of the listing of a source that must not compile.
   std::string refusal(const Path& name, std::string_view source, CompileRequest request = {}) {
-    const ModuleReply reply = compile(name, source, std::move(request));
+    const BuiltModule reply = compile(name, source, std::move(request));
     EXPECT_FALSE(reply.module);
     return reply.listing.substr(0, reply.listing.find('\n'));
   }
 
-  ModuleReply link(std::vector<LoadModule> units) {
-    return without_folder(*compiler->link({std::move(units)}));
+  BuiltModule link(const std::vector<LoadModule>& units) {
+    return without_folder(*compiler->link(shared(units)));
   }
 
-  ModuleReply without_folder(ModuleReply reply) const {
+  BuiltModule without_folder(BuiltModule reply) const {
     const std::string prefix = folder.path() / "";
     for (size_t at = 0; (at = reply.listing.find(prefix)) != std::string::npos;) {
       reply.listing.erase(at, prefix.size());
@@ -153,7 +154,7 @@ TEST_F(Frontend, ReportsAnErrorAtTheUsersLine) {
 
 TEST_F(Frontend, CountsWarningsAndCanMakeThemErrors) {
   constexpr const char* source = "__device__ int f() {}\n__global__ void k() {}";
-  const ModuleReply reply = compile("k.cu", source);
+  const BuiltModule reply = compile("k.cu", source);
   EXPECT_EQ(reply.warnings, 1);
   EXPECT_EQ(reply.listing,
             "k.cu:1:21: BTH0602W non-void function does not return a value [-Wreturn-type]\n"
@@ -292,7 +293,7 @@ TEST_F(Frontend, LinksAcrossUnitsAndLanguages) {
       __device__ float f(float2 v) { return v.x; })",
                                  instance);
   EXPECT_FALSE(user.resolved);
-  const ModuleReply linked =
+  const BuiltModule linked =
       link({user, owner, clean("c.cl", "float g(float x) { return sin(x); }")});
   ASSERT_TRUE(linked.module) << linked.listing;
   EXPECT_TRUE(linked.module->resolved);

@@ -69,11 +69,11 @@ class CompilerTest : public testing::Test {
     return {std::istream_iterator<pid_t>(file), {}};
   }
 
-  ModuleReply compile() const { return *compiler->compile(request); }
+  BuiltModule compile() const { return *compiler->compile(request); }
 
   /// The type of the kernel's parameter, and whether it came from the cache.
   std::string outcome() const {
-    const ModuleReply reply = compile();
+    const BuiltModule reply = compile();
     if (!reply.module) return reply.listing;
     return std::string(name_of(*reply.module->kernels[0].parameters[0].type)) +
            (reply.from_cache ? " cached" : "");
@@ -104,18 +104,19 @@ class CompilerTest : public testing::Test {
 
 TEST_F(CompilerTest, AHitIsTheSameReplyAndStartsNothing) {
   folder.write(header, "#warning careful\ntypedef float real;");
-  const ModuleReply first = compile();
+  const BuiltModule first = compile();
   compiler = *Compiler::open(program, cache);
-  const ModuleReply second = compile();
+  const BuiltModule second = compile();
   EXPECT_TRUE(second.from_cache);
   EXPECT_EQ(second.warnings, 1);
-  EXPECT_EQ(encode(second), encode(first));
+  EXPECT_EQ(second.listing, first.listing);
+  EXPECT_EQ(encode(*second.module), encode(*first.module));
   EXPECT_EQ(starts().size(), 1);
 }
 
 TEST_F(CompilerTest, LinksAndVariantsAreCachedToo) {
-  const LoadModule other = *compiler->compile({.path = "/deck.job", .inline_source = ""})->module;
-  const LinkRequest link{{*compile().module, other}};
+  const SharedModule other = compiler->compile({.path = "/deck.job", .inline_source = ""})->module;
+  const std::vector link{compile().module, other};
   const LoadModule linked = *compiler->link(link)->module;
   VariantRequest variant{.module = linked, .symbol = linked.kernels.at(0).symbol};
   const VariantReply first = *compiler->variant(variant);
@@ -203,7 +204,9 @@ TEST_F(CompilerTest, ADamagedEntryIsAMiss) {
   flipped[flipped.size() / 2] ^= 1;
   for (const std::string& damaged : {flipped, flipped.substr(0, 200), std::string()}) {
     folder.write(entry, damaged);
+    compiler = *Compiler::open(program, cache);
     EXPECT_EQ(outcome(), "f32");
+    compiler = *Compiler::open(program, cache);
     EXPECT_EQ(outcome(), "f32 cached");
   }
 }
@@ -211,7 +214,15 @@ TEST_F(CompilerTest, ADamagedEntryIsAMiss) {
 TEST_F(CompilerTest, WorksWithoutAPlaceForItsCache) {
   compiler = *Compiler::open(program, header / "cache");
   EXPECT_EQ(outcome(), "f32");
-  EXPECT_EQ(outcome(), "f32");
+  EXPECT_EQ(outcome(), "f32 cached");
+}
+
+TEST_F(CompilerTest, AHitInMemorySharesTheModuleAndNamesTheUsersFiles) {
+  const BuiltModule first = compile();
+  fs::remove_all(cache);
+  const BuiltModule second = compile();
+  EXPECT_EQ(second.module, first.module);
+  EXPECT_THAT(second.inputs, testing::UnorderedElementsAre(request.path, header));
 }
 
 TEST_F(CompilerTest, TheHashFollowsOnlyWhatMatters) {
@@ -233,7 +244,7 @@ TEST_F(CompilerTest, ProcessesThatAskAtOnceCompileOnce) {
 }
 
 TEST_F(CompilerTest, ACrashCostsOneRequest) {
-  const Result<ModuleReply> crashed =
+  const Result<BuiltModule> crashed =
       compiler->compile({.path = "/deck.job", .inline_source = "#pragma clang __debug crash\n"});
   ASSERT_FALSE(crashed);
   EXPECT_THAT(crashed.error().message,
@@ -282,7 +293,7 @@ TEST_F(CompilerTest, HoldsNoneOfItsClientsFilesAndEndsWithThem) {
 TEST_F(CompilerTest, SaysWhyItCannotStart) {
   fs::remove(program);
   for (int attempt = 0; attempt < 2; ++attempt) {
-    const Result<ModuleReply> reply = compiler->compile(request);
+    const Result<BuiltModule> reply = compiler->compile(request);
     ASSERT_FALSE(reply);
     EXPECT_THAT(reply.error().message,
                 EndsWith("cannot start " + program.string() + ": No such file or directory"));

@@ -1,0 +1,32 @@
+#include "compiler/passes/launch_variables.h"
+
+#include <llvm/IR/Module.h>
+
+namespace booth {
+
+using namespace llvm;
+
+namespace {
+
+constexpr StringRef name_attribute = "booth-variable";
+
+}  // namespace
+
+void name_variable(GlobalVariable& variable, const std::string& name) {
+  variable.addAttribute(name_attribute, name);
+}
+
+Result<std::vector<GlobalVariable*>> variables_named(Module& module,
+                                                     const std::vector<std::string>& names) {
+  std::vector<GlobalVariable*> found(names.size());
+  for (GlobalVariable& variable : module.globals()) {
+    const auto name = find(names, variable.getAttribute(name_attribute).getValueAsString());
+    if (name == names.end()) continue;
+    if (std::exchange(found[name - names.begin()], &variable)) {
+      return error("BTH0708E the kernel uses several units' `static` variables called {}", *name);
+    }
+  }
+  return found;
+}
+
+}  // namespace booth

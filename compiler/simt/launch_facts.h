@@ -1,0 +1,22 @@
+#pragma once
+
+#include "compiler/module/requests.h"
+
+namespace llvm {
+class Function;
+}
+
+// What a thread function may take for granted about its launch. These run before `bind_ids`.
+namespace booth {
+
+/// Makes each alias the very pointer of its original, so that no pass takes them to be apart.
+void join_aliases(llvm::Function& thread, const std::vector<ParameterAlias>& aliases);
+
+/// Makes all buffer parameters parts of one object, so that any may overlap.
+void let_buffers_overlap(llvm::Function& thread, const Signature& signature);
+
+/// Makes a block of one full row stand for that of VariantInfo::block, whatever its shape: the
+/// threads that it does not need return at once.
+void allow_any_block(llvm::Function& thread);
+
+}  // namespace booth
