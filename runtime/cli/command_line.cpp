@@ -78,11 +78,12 @@ void add_scan(CLI::App& app, DeckArguments& arguments) {
 }
 
 void add_status(CLI::App& app, StatusArguments& arguments) {
-  add_command(app, "status",
-              "Show jobs and their steps: by default, those under way and the latest",
-              arguments.json, "  booth status\n  booth status JOB00042 --json")
-      .add_option("JOB", arguments.job, job_help)
-      ->type_name("");
+  CLI::App& command = add_command(
+      app, "status", "Show jobs and their steps: by default, those under way and the latest",
+      arguments.json, "  booth status\n  booth status JOB00042 --json");
+  command.add_option("JOB", arguments.job, job_help)->type_name("");
+  command.add_option("--junit", arguments.junit, "Also write a JUnit XML report")
+      ->type_name("FILE");
 }
 
 void add_spool(CLI::App& app, SpoolArguments& arguments) {
@@ -117,11 +118,13 @@ void add_spool(CLI::App& app, SpoolArguments& arguments) {
           ->check(must(is_count, "is not a number of lines"));
   CLI::Option* raw = command.add_flag("--raw", arguments.raw, "The bytes alone, with no headers")
                          ->excludes(command.get_option("--json"));
-  command.add_flag("--list", arguments.list, "List the outputs, without their lines")
-      ->excludes(grep)
-      ->excludes(tail)
-      ->excludes(raw);
-  add_options_not_built(command, {"--follow"});
+  CLI::Option* list =
+      command.add_flag("--list", arguments.list, "List the outputs, without their lines")
+          ->excludes(grep)
+          ->excludes(tail)
+          ->excludes(raw);
+  command.add_flag("-f,--follow", arguments.follow, "Go on printing until the jobs have ended")
+      ->excludes(list);
 }
 
 void add_query(CLI::App& app, QueryArguments& arguments) {

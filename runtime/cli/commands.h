@@ -28,6 +28,7 @@ struct DeckArguments {
 
 struct StatusArguments {
   std::string job;
+  std::string junit;
   bool json = false;
 };
 

@@ -10,7 +10,7 @@
 #include "spool/base/text.h"
 #include "spool/query/jobs.h"
 #include "spool/report/formats.h"
-#include "spool/report/job_report.h"
+#include "spool/report/job_json.h"
 
 namespace booth {
 namespace {
@@ -102,7 +102,7 @@ Result<ExitStatus> submit_command(const DeckArguments& arguments) {
   Store store = BOOTH_TRY(open_recovered(home));
   const SubmissionId submission = BOOTH_TRY(run_watched(store, home, decks, arguments.quiet));
 
-  const std::vector<JobId> ids = BOOTH_TRY(jobs_of_submission(store.database(), submission));
+  const JobSelection ids = BOOTH_TRY(jobs_of_submission(store.database(), submission));
   const std::vector<JobRecord> jobs = BOOTH_TRY(read_jobs(store.database(), ids));
   if (arguments.json) {
     put_json(json_array(jobs, job_json), decks);

@@ -1,8 +1,10 @@
 #include "runtime/cli/terminal.h"
 
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
 
 namespace booth {
@@ -38,6 +40,19 @@ Style fitted_style_of(std::FILE* stream) {
 size_t terminal_rows(std::FILE* stream) {
   const size_t rows = size_of(stream).ws_row;
   return rows > 0 ? rows : 24;
+}
+
+void end_with_reader() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGPIPE);
+  std::signal(SIGPIPE, SIG_DFL);
+  sigprocmask(SIG_UNBLOCK, &signals, nullptr);
+}
+
+bool has_lost_reader(std::FILE* stream, int milliseconds) {
+  pollfd end{.fd = fileno(stream)};
+  return poll(&end, 1, milliseconds) > 0;
 }
 
 void put(std::string_view text, std::FILE* stream) {

@@ -17,6 +17,12 @@ Style fitted_style_of(std::FILE* stream);
 
 size_t terminal_rows(std::FILE* stream);
 
+/// From now on, a reader that goes away ends this process quietly, as it does `cat`.
+void end_with_reader();
+
+/// Waits up to so long for it to happen.
+bool has_lost_reader(std::FILE* stream, int milliseconds);
+
 /// A failure stays in the stream's error flag.
 void put(std::string_view text, std::FILE* stream = stdout);
 

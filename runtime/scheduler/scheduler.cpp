@@ -32,7 +32,7 @@ Status recover(Store& store) {
   return store.commit([&]() -> Status {
     // Another command may have got here first.
     for (const SubmissionId submission : BOOTH_TRY(store.abandoned_submissions())) {
-      for (const JobId id : BOOTH_TRY(jobs_of_submission(store.database(), submission))) {
+      for (const JobId id : BOOTH_TRY(jobs_of_submission(store.database(), submission)).ids()) {
         BOOTH_TRY(
             end_without_initiator(store, id, JobEvent::lose,
                                   {"S2F3", "BTH0534E booth or the machine died under the job"}));

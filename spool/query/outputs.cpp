@@ -1,16 +1,29 @@
 #include "spool/query/outputs.h"
 
+#include <algorithm>
+
 #include "spool/base/spelling.h"
-#include "spool/base/text.h"
+#include "spool/store/reading.h"
 
 namespace booth {
 namespace {
 
-struct StoredChunk {
-  int64_t first_line = 0;
-  std::string tag;
-  std::string data;
-};
+constexpr std::string_view select_outputs = R"sql(
+    SELECT output.id, job, name, member, step, dd, output.class, lines, bytes, overflow_bytes,
+           overflow_file
+      FROM output CROSS JOIN job ON job.id = output.job)sql";
+
+OutputRecord output_of(Row row) {
+  return {.id = row[0].integer(),
+          .job = row[1].integer(),
+          .job_name = row[2].text(),
+          .member = row[3].text(),
+          .key = {row[4].text(), row[5].text(), row[6].text()},
+          .lines = row[7].integer(),
+          .bytes = row[8].integer(),
+          .overflow_bytes = row[9].integer(),
+          .overflow_file = row[10].text()};
+}
 
 /// The step itself, or one within it: `CALL.GO` and `CALL[N=1].GO` are within `CALL`.
 bool is_within(std::string_view step, std::string_view name) {
@@ -18,99 +31,94 @@ bool is_within(std::string_view step, std::string_view name) {
   return step.size() == name.size() || step[name.size()] == '.' || step[name.size()] == '[';
 }
 
-bool passes(const OutputKey& key, const OutputFilter& filter) {
-  return (filter.classes.empty() ||
-          upper_case(filter.classes).find(key.output_class) != std::string::npos) &&
-         (filter.step.empty() || is_within(key.step, filter.step)) &&
-         (filter.dd.empty() || upper_case(filter.dd) == key.dd);
-}
-
-/// A batch of chunks, starting with the one that holds `line`.
-Result<std::vector<StoredChunk>> read_chunks(Database& database, int64_t output, int64_t line) {
-  std::vector<StoredChunk> chunks;
-  BOOTH_TRY(database.run(R"sql(
-      SELECT first_line, tag, data FROM chunk
-       WHERE output = ?1 AND first_line >= (SELECT max(first_line) FROM chunk
-                                             WHERE output = ?1 AND first_line <= ?2)
-       ORDER BY first_line LIMIT 256)sql",
-                         {output, line}, [&](Row row) {
-                           chunks.push_back({row[0].integer(), row[1].text(), row[2].text()});
-                         }));
-  return chunks;
-}
-
-Status read_from(Database& database, const OutputRecord& output, int64_t next,
-                 const std::optional<LinePattern>& pattern,
-                 const std::function<void(const OutputLine&)>& visit) {
-  while (next <= output.lines) {
-    const int64_t first = next;
-    for (const StoredChunk& chunk : BOOTH_TRY(read_chunks(database, output.id, first))) {
-      int64_t number = chunk.first_line;
-      for (const std::string_view line : lines_of(chunk.data)) {
-        if (number++ < next || next > output.lines) continue;
-        if (!pattern || pattern->matches(chomp(line))) visit({next, chunk.tag, line});
-        ++next;
-      }
+/// Outputs get their ids as they are first stored, and a long one may overtake those before it.
+Status sort_by_step(Database& database, std::vector<OutputRecord>& outputs) {
+  std::map<std::string, int64_t, std::less<>> numbers;
+  BOOTH_TRY(database.run("SELECT name, number FROM step WHERE job = ?1", {outputs[0].job},
+                         [&](Row row) { numbers.emplace(row[0].text(), row[1].integer()); }));
+  std::vector<std::pair<std::pair<int64_t, int64_t>, size_t>> order;
+  int64_t latest = 0;  // For a name that is no step's own.
+  for (const OutputRecord& output : outputs) {
+    if (const auto step = numbers.find(output.key.step); step != numbers.end()) {
+      latest = step->second;
     }
-    if (next == first) {
-      return error("the spool is damaged: {} of {} has no line {}", output.key.dd,
-                   job_label(output.job), next);
-    }
+    order.push_back({{output.key.step.empty() ? -1 : latest, output.id}, order.size()});
   }
+  std::ranges::sort(order);
+  std::vector<OutputRecord> sorted;
+  sorted.reserve(outputs.size());
+  for (const auto& [place, index] : order) sorted.push_back(std::move(outputs[index]));
+  outputs = std::move(sorted);
   return {};
 }
 
 }  // namespace
 
+bool OutputFilter::passes(const OutputKey& key) const {
+  return (classes.empty() || upper_case(classes).find(key.output_class) != std::string::npos) &&
+         (step.empty() || is_within(key.step, step)) &&
+         (dd.empty() || upper_case(dd) == upper_case(key.dd));
+}
+
 Result<std::vector<OutputRecord>> find_outputs(Database& database, JobId job,
                                                const OutputFilter& filter) {
+  static const std::string sql =
+      fmt::format("{} WHERE job = ?1 ORDER BY output.id", select_outputs);
   std::vector<OutputRecord> outputs;
-  BOOTH_TRY(database.run(R"sql(
-      SELECT output.id, name, member, step, dd, output.class, lines, bytes
-        FROM job JOIN output ON output.job = job.id WHERE job.id = ?1
-       ORDER BY step IS NOT NULL, output.id)sql",
-                         {job}, [&](Row row) {
-                           OutputKey key{row[3].text(), row[4].text(), row[5].text()};
-                           if (!passes(key, filter)) return;
-                           outputs.push_back({row[0].integer(), job, row[1].text(), row[2].text(),
-                                              std::move(key), row[6].integer(), row[7].integer()});
-                         }));
+  BOOTH_TRY(database.run(sql, {job}, [&](Row row) {
+    OutputRecord output = output_of(row);
+    if (filter.passes(output.key)) outputs.push_back(std::move(output));
+  }));
+  if (outputs.size() > 1) BOOTH_TRY(sort_by_step(database, outputs));
   return outputs;
 }
 
-Result<LinePattern> LinePattern::compile(const std::string& expression) {
-  auto compiled = std::make_unique<regex_t>();
-  if (const int code = regcomp(compiled.get(), expression.c_str(), REG_EXTENDED | REG_NOSUB)) {
-    std::array<char, 128> cause{};
-    regerror(code, compiled.get(), cause.data(), cause.size());
-    return error("`{}` is not a regular expression: {}", expression, cause.data());
+Status visit_outputs(Database& database, const JobSelection& jobs, const OutputFilter& filter,
+                     const std::function<Status(const OutputRecord&)>& visit) {
+  for (const JobRange range : jobs.ranges()) {
+    JobId next = range.first;
+    while (const auto job = BOOTH_TRY(database.integer(
+               "SELECT min(job) FROM output WHERE job BETWEEN ?1 AND ?2", {next, range.last}))) {
+      for (const OutputRecord& output : BOOTH_TRY(find_outputs(database, *job, filter))) {
+        BOOTH_TRY(visit(output));
+      }
+      next = *job + 1;
+    }
   }
-  LinePattern pattern;
-  pattern.compiled_.reset(compiled.release(), [](regex_t* unused) {
-    regfree(unused);
-    delete unused;
-  });
-  return pattern;
+  return {};
 }
 
-bool LinePattern::matches(std::string_view line) const {
-  regmatch_t range{0, static_cast<regoff_t>(line.size())};
-  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): `range` gives the length.
-  return regexec(compiled_.get(), line.data(), 1, &range, REG_STARTEND) == 0;
+Result<ChunkId> latest_chunk(Database& database) {
+  return BOOTH_TRY(database.integer("SELECT max(rowid) FROM chunk")).value_or(0);
 }
 
-Status read_lines(Database& database, const OutputRecord& output, const LineFilter& filter,
-                  const std::function<void(const OutputLine&)>& visit) {
-  int64_t first = 1;
-  if (filter.tail && !filter.pattern) first = std::max(first, output.lines - *filter.tail + 1);
-  if (filter.tail && filter.pattern) {
-    std::vector<int64_t> matches;
-    BOOTH_TRY(read_from(database, output, 1, filter.pattern,
-                        [&](const OutputLine& line) { matches.push_back(line.number); }));
-    matches.push_back(output.lines + 1);
-    first = matches[std::max<int64_t>(0, std::ssize(matches) - 1 - *filter.tail)];
-  }
-  return read_from(database, output, first, filter.pattern, visit);
+Result<int64_t> lines_until(Database& database, const OutputRecord& output, ChunkId chunk) {
+  const auto later = BOOTH_TRY(database.integer(
+      "SELECT min(first_line) FROM chunk WHERE output = ?1 AND +rowid > ?2", {output.id, chunk}));
+  return later ? std::min(output.lines, *later - 1) : output.lines;
+}
+
+Result<std::vector<OutputGain>> gains_after(Database& database, ChunkId& chunk,
+                                            const JobSelection& jobs, const OutputFilter& filter) {
+  static const std::string sql = fmt::format("{} WHERE output.id = ?1", select_outputs);
+  std::vector<OutputGain> gains;
+  BOOTH_TRY(for_each_row(database, R"sql(
+      SELECT chunk.rowid, job, output, first_line,
+             (SELECT min(first_line) - 1 FROM chunk AS next
+               WHERE next.output = chunk.output AND next.first_line > chunk.first_line)
+        FROM chunk LEFT JOIN output ON output.id = chunk.output
+       WHERE chunk.rowid > ?1 ORDER BY chunk.rowid LIMIT 1024)sql",
+                         {chunk}, [&](Row stored) -> Status {
+                           chunk = stored[0].integer();
+                           if (!jobs.contains(stored[1].integer())) return {};
+                           return database.run(sql, {stored[2]}, [&](Row row) {
+                             OutputRecord output = output_of(row);
+                             output.lines = stored[4].get<int64_t>().value_or(output.lines);
+                             if (!filter.passes(output.key)) return;
+                             gains.push_back({std::move(output), stored[3].integer()});
+                           });
+                         }));
+  return gains;
 }
 
 }  // namespace booth

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <regex.h>
-
 #include "spool/store/database.h"
-#include "spool/store/records.h"
+#include "spool/store/job_selection.h"
 
 namespace booth {
 
@@ -15,6 +13,8 @@ struct OutputRecord {
   OutputKey key;
   int64_t lines = 0;
   int64_t bytes = 0;
+  int64_t overflow_bytes = 0;
+  std::string overflow_file;
 };
 
 /// Letter case is ignored, and an empty field takes everything.
@@ -22,35 +22,34 @@ struct OutputFilter {
   std::string classes;  ///< One character each.
   std::string step;     ///< Also takes the steps of a procedure call with this name.
   std::string dd;
+
+  bool passes(const OutputKey& key) const;
 };
 
 /// A job's own outputs, then those of its steps in order.
 Result<std::vector<OutputRecord>> find_outputs(Database& database, JobId job,
                                                const OutputFilter& filter);
 
-/// A POSIX extended regular expression, as `grep -E` takes.
-class LinePattern {
- public:
-  static Result<LinePattern> compile(const std::string& expression);
-  bool matches(std::string_view line) const;
+/// Those of one job after another. No lock is held during a visit.
+Status visit_outputs(Database& database, const JobSelection& jobs, const OutputFilter& filter,
+                     const std::function<Status(const OutputRecord&)>& visit);
 
- private:
-  std::shared_ptr<regex_t> compiled_;
+/// Outputs are stored in chunks, whose ids rise with time across the whole spool.
+using ChunkId = int64_t;
+
+Result<ChunkId> latest_chunk(Database& database);
+
+/// How many lines the output had when `chunk` was the latest.
+Result<int64_t> lines_until(Database& database, const OutputRecord& output, ChunkId chunk);
+
+/// The lines from `first_line` to `output.lines`.
+struct OutputGain {
+  OutputRecord output;
+  int64_t first_line = 0;
 };
 
-struct LineFilter {
-  std::optional<LinePattern> pattern;
-  std::optional<int64_t> tail;  ///< The last so many of the lines that match.
-};
-
-struct OutputLine {
-  int64_t number = 0;
-  std::string_view tag;
-  std::string_view bytes;  ///< With its newline, if it had one.
-};
-
-/// Visits an output's lines in order. No lock is held during a visit, so it may be slow.
-Status read_lines(Database& database, const OutputRecord& output, const LineFilter& filter,
-                  const std::function<void(const OutputLine&)>& visit);
+/// What the outputs gained in a batch of the chunks after `chunk`, which moves past that batch.
+Result<std::vector<OutputGain>> gains_after(Database& database, ChunkId& chunk,
+                                            const JobSelection& jobs, const OutputFilter& filter);
 
 }  // namespace booth

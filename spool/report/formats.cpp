@@ -7,38 +7,73 @@
 #include <utility>
 
 #include "spool/base/text.h"
+#include "spool/report/table.h"
 
 namespace booth {
 namespace {
 
-std::string json_string(std::string_view bytes) {
+void append_json_string(std::string& text, std::string_view bytes) {
   const auto is_plain = [](char byte) {
     return byte >= ' ' && byte < 0x7F && byte != '"' && byte != '\\';
   };
-  const size_t plain = std::ranges::find_if_not(bytes, is_plain) - bytes.begin();
-  std::string text = "\"";
-  text += bytes.substr(0, plain);
-  bytes.remove_prefix(plain);
-  while (!bytes.empty()) {
-    const size_t length = character_bytes(bytes);
-    if (length == 0) {
+  text += '"';
+  while (true) {
+    const size_t plain = std::ranges::find_if_not(bytes, is_plain) - bytes.begin();
+    text += bytes.substr(0, plain);
+    bytes.remove_prefix(plain);
+    if (bytes.empty()) break;
+    const std::string_view character = bytes.substr(0, character_bytes(bytes));
+    if (character.empty()) {
       text += "\\ufffd";
-    } else if (bytes[0] == '\n') {
+    } else if (character == "\n") {
       text += "\\n";
-    } else if (static_cast<uint8_t>(bytes[0]) < 0x20) {
-      text += fmt::format("\\u{:04x}", static_cast<int>(bytes[0]));
+    } else if (is_control(character)) {
+      text += fmt::format("\\u{:04x}", static_cast<uint8_t>(character.back()));
     } else {
-      if (bytes[0] == '"' || bytes[0] == '\\') text += '\\';
-      text += bytes.substr(0, length);
+      text.append(character.size() == 1 ? "\\" : "").append(character);
     }
-    bytes.remove_prefix(std::max<size_t>(length, 1));
+    bytes.remove_prefix(std::max<size_t>(character.size(), 1));
   }
-  return text += '"';
+  text += '"';
 }
 
+void append_json(std::string& text, const Value& value) {
+  if (value.is_null() || !std::isfinite(value.get<double>().value_or(0))) {
+    text += "null";
+  } else if (value.is_number()) {
+    text += plain_text(value);
+  } else {
+    append_json_string(text, value.bytes());
+  }
+}
+
+/// `numbered` are the characters to write as references, beside those that always need it.
+std::string xml_escaped(std::string_view bytes, std::string_view numbered) {
+  std::string text;
+  while (!bytes.empty()) {
+    const std::string_view character = bytes.substr(0, std::max<size_t>(character_bytes(bytes), 1));
+    const char first = character[0];
+    if (first == '<' || first == '>' || first == '&') {
+      text += first == '<' ? "&lt;" : first == '>' ? "&gt;" : "&amp;";
+    } else if (numbered.find(first) != numbered.npos) {
+      text += fmt::format("&#{};", static_cast<int>(first));
+    } else if (first == '\n' || first == '\t' || (first >= ' ' && first < 0x7F)) {
+      text += first;
+    } else if (character == "\uFFFE" || character == "\uFFFF") {
+      text += character == "\uFFFE" ? "\\ufffe" : "\\uffff";
+    } else {
+      text += printable(character);
+    }
+    bytes.remove_prefix(character.size());
+  }
+  return text;
+}
+
+// Some readers trim a field that is not quoted, or split it at a tab or a semicolon.
 std::string csv_field(const Value& value) {
   std::string plain = plain_text(value);
-  if (value.is_null() || (!plain.empty() && plain.find_first_of(",\"\r\n") == std::string::npos)) {
+  if (value.is_null() || (!plain.empty() && plain.find_first_of(",;\"\t\r\n") == plain.npos &&
+                          plain.front() != ' ' && plain.back() != ' ')) {
     return plain;
   }
   std::string quoted = "\"";
@@ -55,13 +90,26 @@ std::string plain_text(const Value& value) {
 }
 
 std::string json_text(const Value& value) {
-  if (value.is_null() || !std::isfinite(value.get<double>().value_or(0))) return "null";
-  return value.is_number() ? plain_text(value) : json_string(value.bytes());
+  std::string text;
+  append_json(text, value);
+  return text;
+}
+
+void JsonObject::add_name(std::string_view name) {
+  if (!members_.empty()) members_ += ", ";
+  append_json_string(members_, name);
+  members_ += ": ";
+}
+
+JsonObject& JsonObject::add(std::string_view name, const Value& value) {
+  add_name(name);
+  append_json(members_, value);
+  return *this;
 }
 
 JsonObject& JsonObject::add_json(std::string_view name, std::string_view json) {
-  if (!members_.empty()) members_ += ", ";
-  members_.append(json_string(name)).append(": ").append(json);
+  add_name(name);
+  members_ += json;
   return *this;
 }
 
@@ -87,5 +135,8 @@ std::string csv_line(std::span<const Value> row) {
   line.back() = '\n';
   return line;
 }
+
+std::string xml_text(std::string_view bytes) { return xml_escaped(bytes, "\r"); }
+std::string xml_attribute(std::string_view bytes) { return xml_escaped(bytes, "\"\t\r\n"); }
 
 }  // namespace booth

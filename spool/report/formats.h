@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -7,6 +8,8 @@
 #include "spool/store/value.h"
 
 namespace booth {
+
+using TextSink = std::function<void(std::string_view)>;
 
 /// Null is empty. A float has the shortest digits that read back as the same number.
 std::string plain_text(const Value& value);
@@ -16,13 +19,16 @@ std::string json_text(const Value& value);
 
 class JsonObject {
  public:
-  JsonObject& add(std::string_view name, const Value& value) {
-    return add_json(name, json_text(value));
+  JsonObject& add(std::string_view name, const Value& value);
+  JsonObject& add_flag(std::string_view name, bool flag) {
+    return add_json(name, flag ? "true" : "false");
   }
   JsonObject& add_json(std::string_view name, std::string_view json);
   std::string text() const { return "{" + members_ + "}"; }
 
  private:
+  void add_name(std::string_view name);
+
   std::string members_;
 };
 
@@ -50,6 +56,12 @@ std::string json_array(const Range& range, Convert to_json) {
 }
 
 /// One line of CSV, quoted as RFC 4180 has it. Null is an empty field, and empty text is "".
+/// Values are exact: text that a spreadsheet would take for a formula is not altered.
 std::string csv_line(std::span<const Value> row);
+
+/// For the content of an element, or for a quoted attribute. What XML cannot hold becomes an escape
+/// such as \x1b.
+std::string xml_text(std::string_view bytes);
+std::string xml_attribute(std::string_view bytes);
 
 }  // namespace booth

@@ -1,26 +1,20 @@
 #include "spool/report/job_report.h"
 
 #include <algorithm>
-#include <ctime>
 #include <map>
 
 #include "spool/base/text.h"
-#include "spool/report/formats.h"
+#include "spool/report/failure_list.h"
+#include "spool/store/reading.h"
 
 namespace booth {
 namespace {
 
 constexpr size_t most_step_tables = 3;
-constexpr size_t most_job_lines =
-    200;  // Past this, jobs that went well or never ran are only counted.
-constexpr size_t most_long_causes = 10;
-constexpr const char* reason_to_wait = "(waiting for a free core)";
-
-bool has_failed(const JobRecord& job) { return job.end && job.end->outcome != JobOutcome::ok; }
-
-double seconds_between(WallTime start, WallTime end) {
-  return std::chrono::duration<double>(end - start).count();
-}
+// Past these, only the steps and jobs that need attention get a line, and only so many.
+constexpr size_t most_step_lines = 200;
+constexpr size_t most_job_lines = 200;
+constexpr size_t most_waiting_lines = 20;
 
 std::string time_text(std::optional<double> seconds) {
   return seconds ? duration_text(*seconds) : "";
@@ -34,218 +28,326 @@ std::optional<double> seconds_in_steps(const JobRecord& job) {
   return total;
 }
 
-Cell result_cell(const StepRecord& step) {
-  const Colour colour = step.end.failed                    ? Colour::red
-                        : step.end.rc == 0                 ? Colour::green
-                        : step.state == StepState::flushed ? Colour::dim
-                                                           : Colour::yellow;
-  return {step_result(step), colour};
+void add_to_list(std::string& list, std::string_view item) {
+  list.append(list.empty() ? "" : ", ").append(item);
 }
 
-Table step_table(const JobRecord& job) {
-  Table table{.columns = {{"STEP"}, {"VERB"}, {"RESULT"}, {"TIME", true}, {""}}};
-  for (const StepRecord& step : job.steps) {
+bool is_waiting(const JobRecord& job) {
+  return job.state == JobState::held || job.state == JobState::queued;
+}
+
+/// `name` is what `release` would be given.
+std::string waiting_text(const JobRecord& job, const WaitReason& ask, std::string_view name) {
+  if (job.state == JobState::held) return fmt::format("until `booth release {}`", name);
+  const std::string reason = job.waiting.empty() && ask ? ask(job.id) : job.waiting;
+  return reason.empty() ? "waiting for its turn" : "waiting " + reason;
+}
+
+/// What the job's steps do not tell: why it waits or was skipped, and how it differs from most.
+std::string remarks_on(const JobRecord& job, const WaitReason& ask) {
+  std::string remarks;
+  if (is_waiting(job)) remarks = waiting_text(job, ask, job_label(job.id));
+  if (job.end && job.end->outcome == JobOutcome::skipped) remarks = job.end->cause;
+  if (job.restart_of) add_to_list(remarks, "restart of " + job_label(*job.restart_of));
+  if (job.priority != JobRecord().priority) {
+    add_to_list(remarks, fmt::format("priority {}", job.priority));
+  }
+  return remarks.empty() ? "" : "(" + remarks + ")";
+}
+
+/// Failures come before all else for the lines that there is room for.
+std::vector<bool> steps_to_show(const JobRecord& job) {
+  std::vector<bool> shown(job.steps.size(), job.steps.size() <= most_step_lines);
+  size_t room = most_step_lines;
+  for (const Colour colour : {Colour::red, Colour::yellow}) {
+    for (size_t index = 0; index < shown.size(); ++index) {
+      const StepRecord& step = job.steps[index];
+      if (shown[index] || step.state == StepState::pending) continue;
+      if (step.state == StepState::running || (room > 0 && result_cell(step).colour == colour)) {
+        shown[index] = true;
+        room -= room > 0 ? 1 : 0;
+      }
+    }
+  }
+  return shown;
+}
+
+std::string step_table(const JobRecord& job, const Style& style) {
+  Table table{.columns = {{"STEP"}, {"VERB"}, {"RESULT"}, {"TIME", true}, {""}}, .indent = 2};
+  const std::vector<bool> shown = steps_to_show(job);
+  std::map<std::string, uint64_t> hidden;
+  for (size_t index = 0; index < shown.size(); ++index) {
+    const StepRecord& step = job.steps[index];
+    if (!shown[index]) {
+      ++hidden[result_cell(step).text];
+      continue;
+    }
     table.rows.push_back({{step.name},
                           {step.verb},
                           result_cell(step),
                           {time_text(step.end.seconds)},
                           {step.end.summary}});
   }
-  return table;
+  const std::string text = table.rows.empty() ? "" : table.text(style);
+  if (hidden.empty()) return text;
+  std::string counts;
+  for (const auto& [result, count] : hidden) {
+    add_to_list(counts, fmt::format("{} {}", count, result));
+  }
+  return fmt::format("{}  {} not listed: {}\n", text,
+                     counted(shown.size() - table.rows.size(), "step"), counts);
 }
 
-std::string heading(const JobRecord& job, const Style& style) {
-  return style.paint(job_label(job.id) + " " + printable(job_title(job.name, job.member)),
-                     Colour::bold);
-}
-
-std::string step_tables(std::span<const JobRecord> jobs, const Style& style) {
+std::string step_tables(std::span<const JobRecord> jobs, const Style& style,
+                        const WaitReason& ask) {
   std::string text;
   for (const JobRecord& job : jobs) {
-    Table table = step_table(job);
-    table.indent = 2;
     const Cell outcome = outcome_cell(job);
-    text += heading(job, style) + "  " + style.paint(outcome.text, outcome.colour);
-    if (job.state == JobState::queued) text += fmt::format(" {}", reason_to_wait);
-    text += '\n' + table.text(style) + '\n';
+    const std::string remarks = printable(remarks_on(job, ask));
+    text += fmt::format("{}  {}{}{}\n{}\n", style.paint(job_heading(job), Colour::bold),
+                        style.paint(outcome.text, outcome.colour), remarks.empty() ? "" : " ",
+                        remarks, step_table(job, style));
   }
   return text;
 }
 
-bool needs_attention(const JobRecord& job) { return job.started && (!job.end || has_failed(job)); }
-
 Cell coded_outcome_cell(const JobRecord& job) {
   Cell cell = outcome_cell(job);
-  if (!job.end || job.end->maxcc == 0) return cell;
-  cell.text += job.end->abend.empty() ? " RC " + plain_text(job.end->maxcc) : " " + job.end->abend;
+  if (!job.end) return cell;
+  const int maxcc = job.end->maxcc.value_or(0);
+  if (has_failed(job) && !job.end->abend.empty()) {
+    cell.text += " " + job.end->abend;
+  } else if (maxcc != 0) {
+    cell.text += fmt::format(" RC {}", maxcc);
+  }
   return cell;
 }
 
-std::string latest_news(const JobRecord& job) {
-  const StepRecord* step = telling_step(job);
-  if (step == nullptr) return job.state == JobState::queued ? reason_to_wait : "";
-  return step->end.summary.empty() ? step->name : step->name + "  " + step->end.summary;
-}
+/// What a report says of any number of jobs, in bounded memory. A job that it is never given counts
+/// as having passed.
+class Digest {
+ public:
+  explicit Digest(uint64_t jobs) : jobs_(jobs), counts_(jobs) {}
 
-std::string job_lines(std::span<const JobRecord> jobs, const Style& style) {
-  Table table{.columns = {{"JOB"}, {"NAME"}, {"OUTCOME"}, {"TIME", true}, {"LAST STEP"}}};
-  for (const JobRecord& job : jobs) {
-    if (jobs.size() > most_job_lines && !needs_attention(job)) continue;
-    table.rows.push_back({{job_label(job.id), Colour::dim},
-                          {job_title(job.name, job.member)},
-                          coded_outcome_cell(job),
-                          {time_text(seconds_in_steps(job))},
-                          {latest_news(job)}});
+  /// Whether the job could get a line. If not, only its failed and retried steps are needed.
+  bool has_room_for(const JobRecord& job) const {
+    if (jobs_ <= most_job_lines || job.state == JobState::running) return true;
+    return job.started && job.end && lines_.size() < most_job_lines;
   }
-  return table.rows.empty() ? "" : table.text(style) + "\n";
-}
 
-std::string indented(std::string_view text, size_t most_lines) {
-  std::string whole;
-  std::vector<std::string_view> lines = lines_of(text);
-  lines.resize(std::min(lines.size(), most_lines));
-  for (const std::string_view line : lines) whole += fmt::format("  {}\n", chomp(line));
-  return whole;
-}
+  void add(const JobRecord& job, uint64_t alike) {
+    counts_.add(job, alike);
+    failures_.add(job);
+    const bool flaky = job.end && job.end->outcome == JobOutcome::ok && has_flaky_step(job);
+    flaky_ += flaky ? 1 : 0;
+    if (has_failed(job) && first_failed_ == 0) {
+      first_failed_ = job.id;
+      const StepRecord* step = telling_step(job);
+      restartable_ = step != nullptr && step->end.failed;
+    }
+    if (is_waiting(job)) add_waiting(job, alike);
+    const bool needs_attention =
+        job.state == JobState::running || (job.started && (flaky || has_failed(job)));
+    if (jobs_ > most_job_lines && !needs_attention) return;
+    if (has_room_for(job)) {
+      add_line(job);
+    } else {
+      ++unlisted_;
+    }
+  }
 
-std::string totals(std::span<const JobRecord> jobs, const Style& style) {
-  struct Group {
-    size_t jobs = 0;
-    Cell label;
+  std::string listing(const Style& style, const WaitReason& ask) const {
+    const bool grouped = jobs_ > most_job_lines || waiting_jobs() > most_waiting_lines;
+    Table table{.columns = {{"JOB"}, {"NAME"}, {"OUTCOME"}, {"TIME", true}, {"LAST STEP"}}};
+    for (const auto& [id, line] : lines_) {
+      if (grouped && is_waiting(line.job)) continue;
+      std::string& news = table.rows.emplace_back(line.cells).back().text;
+      const std::string remarks = remarks_on(line.job, ask);
+      news += (news.empty() || remarks.empty() ? "" : "  ") + remarks;
+    }
+    std::string text = table.rows.empty() ? "" : table.text(style);
+    if (unlisted_ > 0) {
+      text += fmt::format("and {} that failed or were flaky\n", counted(unlisted_, "more job"));
+    }
+    if (!text.empty()) text += '\n';
+    if (grouped) text += waiting_lines(ask);
+    return jobs_ > most_job_lines ? text + failures_.skips_text(style) : text;
+  }
+
+  std::string ending(TimeSpan time, const Style& style) const {
+    if (counts_.of(JobState::ended) < jobs_) time.end = wall_time_now();
+    const double seconds =
+        time.start < time.end ? std::chrono::duration<double>(time.end - time.start).count() : 0;
+    std::string text = failures_.failures_text(style);
+    text +=
+        fmt::format("{} in {}: {}\n", counted(jobs_, "job"),
+                    seconds < 1 ? fmt::format("{:.0f} ms", seconds * 1e3) : duration_text(seconds),
+                    totals(style));
+    const auto hint = [&](const char* words) {
+      text += style.paint(words + job_label(first_failed_), Colour::dim) + '\n';
+    };
+    if (first_failed_ != 0) hint("For the full output: booth spool ");
+    if (restartable_) hint("To go on from the failed step: booth restart ");
+    return text;
+  }
+
+ private:
+  struct Line {
+    JobRecord job;  ///< Without its steps.
+    std::vector<Cell> cells;
   };
-  std::map<std::pair<bool, int>, Group> groups;  // Outcomes first, then states, each in its order.
-  WallTime start = WallTime::max();
-  WallTime end = WallTime::min();
+  /// The members of one job that are all queued, or all held.
+  struct Queue {
+    JobRecord first;
+    uint64_t jobs = 0;
+  };
+
+  static JobRecord without_steps(JobRecord job) {
+    job.steps = std::vector<StepRecord>();
+    return job;
+  }
+
+  uint64_t waiting_jobs() const {
+    return counts_.of(JobState::held) + counts_.of(JobState::queued);
+  }
+
+  void add_line(const JobRecord& job) {
+    std::string news;
+    if (const StepRecord* step = telling_step(job)) {
+      news = step->end.summary.empty() ? step->name : step->name + "  " + step->end.summary;
+    }
+    lines_[job.id] = {without_steps(job),
+                      {{job_label(job.id), Colour::dim},
+                       {job_title(job.name, job.member)},
+                       coded_outcome_cell(job),
+                       {time_text(seconds_in_steps(job))},
+                       {news}}};
+  }
+
+  void add_waiting(const JobRecord& job, uint64_t alike) {
+    const auto queue = std::ranges::find_if(queues_, [&](const Queue& known) {
+      const JobRecord& first = known.first;
+      return first.submission == job.submission && first.state == job.state &&
+             first.name == job.name && first.waiting == job.waiting;
+    });
+    if (queue != queues_.end()) {
+      queue->jobs += alike;
+    } else if (queues_.size() < most_job_lines) {
+      queues_.push_back({without_steps(job), alike});
+    }
+  }
+
+  /// The first job of each queue speaks for those behind it.
+  std::string waiting_lines(const WaitReason& ask) const {
+    std::map<std::string, Queue> by_reason;
+    uint64_t untold = waiting_jobs();
+    for (const auto& [first, jobs] : queues_) {
+      const std::string reason =
+          waiting_text(first, ask, jobs > 1 ? first.name : job_label(first.id));
+      by_reason.try_emplace(reason, Queue{first}).first->second.jobs += jobs;
+      untold -= jobs;
+    }
+    std::string text;
+    for (const auto& [reason, queue] : by_reason) {
+      text +=
+          fmt::format("{} {}, {}{} ({})\n", counted(queue.jobs, "job"), name_of(queue.first.state),
+                      queue.jobs > 1 ? "from " : "", job_heading(queue.first), printable(reason));
+    }
+    if (untold > 0) text += fmt::format("{} queued or held\n", counted(untold, "more job"));
+    return text.empty() ? text : text + '\n';
+  }
+
+  std::string totals(const Style& style) const {
+    std::string text;
+    const auto add_count = [&](uint64_t jobs, std::string_view name, Colour colour) {
+      if (jobs > 0) add_to_list(text, style.paint(fmt::format("{} {}", jobs, name), colour));
+    };
+    for (size_t index = 0; index < job_outcome_names.size(); ++index) {
+      const auto outcome = static_cast<JobOutcome>(index);
+      add_count(counts_.of(outcome), name_of(outcome), colour_of(outcome));
+      if (outcome == JobOutcome::ok && flaky_ > 0) {
+        text += style.paint(fmt::format(" ({} flaky)", flaky_), Colour::yellow);
+      }
+    }
+    for (const JobState state : {JobState::running, JobState::queued, JobState::held}) {
+      add_count(counts_.of(state), name_of(state), Colour::yellow);
+    }
+    return text;
+  }
+
+  uint64_t jobs_;
+  JobCounts counts_;
+  uint64_t flaky_ = 0;
+  std::map<JobId, Line> lines_;
+  uint64_t unlisted_ = 0;
+  std::vector<Queue> queues_;
+  FailureList failures_;
+  JobId first_failed_ = 0;
+  bool restartable_ = false;
+};
+
+std::string report_of(std::span<const JobRecord> jobs, const Style& style, const WaitReason& ask) {
+  if (jobs.empty()) return "The spool has no jobs yet.\n";
+  Digest digest(jobs.size());
+  TimeSpan time;
   for (const JobRecord& job : jobs) {
-    const int rank = job.end ? static_cast<int>(job.end->outcome) : -static_cast<int>(job.state);
-    Group& group = groups[{!job.end, rank}];
-    group = {group.jobs + 1, outcome_cell(job)};
-    start = std::min(start, job.submitted);
-    end = std::max(end, job.ended ? *job.ended : wall_time_now());
+    digest.add(job, 1);
+    time = {std::min(time.start, job.submitted), std::max(time.end, job.ended.value_or(time.end))};
   }
-  std::string counts;
-  for (const auto& [order, group] : groups) {
-    counts += counts.empty() ? "" : ", ";
-    counts += style.paint(fmt::format("{} {}", group.jobs, group.label.text), group.label.colour);
-  }
-  const double seconds = seconds_between(start, end);
-  return fmt::format("{} in {}: {}\n", counted(jobs.size(), "job"),
-                     seconds < 1 ? fmt::format("{:.0f} ms", seconds * 1e3) : duration_text(seconds),
-                     counts);
-}
-
-std::optional<std::string> utc_text(std::optional<WallTime> time) {
-  if (!time) return std::nullopt;
-  const int64_t milliseconds = time->time_since_epoch().count();
-  const std::time_t seconds = milliseconds / 1000;
-  std::tm parts{};
-  std::array<char, 32> text{};
-  std::strftime(text.data(), text.size(), "%FT%T", gmtime_r(&seconds, &parts));
-  return fmt::format("{}.{:03}Z", text.data(), milliseconds % 1000);
-}
-
-std::string step_json(const StepRecord& step) {
-  return JsonObject()
-      .add("name", step.name)
-      .add("verb", step.verb)
-      .add("state", name_of(step.state))
-      .add("rc", step.end.rc)
-      .add("abend", Value::unless_empty(step.end.abend))
-      .add("seconds", step.end.seconds)
-      .add_json("failed", step.end.failed ? "true" : "false")
-      .add("summary", Value::unless_empty(step.end.summary))
-      .add("cause", Value::unless_empty(step.end.cause))
-      .text();
+  return (jobs.size() <= most_step_tables ? step_tables(jobs, style, ask)
+                                          : digest.listing(style, ask)) +
+         digest.ending(time, style);
 }
 
 }  // namespace
 
-std::string job_title(std::string_view name, std::string_view member) {
-  return member.empty() ? std::string(name) : fmt::format("{}[{}]", name, member);
+std::string jobs_report(std::span<const JobRecord> jobs, const Style& style) {
+  return report_of(jobs, style, {});
 }
 
-Cell outcome_cell(const JobRecord& job) {
-  if (!job.end) return {std::string(name_of(job.state)), Colour::yellow};
-  return {std::string(name_of(job.end->outcome)), has_failed(job) ? Colour::red : Colour::green};
-}
-
-const StepRecord* telling_step(const JobRecord& job) {
-  const StepRecord* latest = nullptr;
-  for (const StepRecord& step : job.steps) {
-    if (step.end.failed) return &step;
-    if (step.state == StepState::running || step.state == StepState::ended) latest = &step;
+Result<std::string> jobs_report(Database& database, const JobSelection& selection,
+                                const Style& style, const WaitReason& reason) {
+  if (selection.size() <= most_step_tables) {
+    return report_of(BOOTH_TRY(read_jobs(database, selection)), style, reason);
   }
-  return latest;
-}
-
-std::string step_result(const StepRecord& step) {
-  if (step.state == StepState::ended) return fmt::format("RC {}", step.end.rc.value_or(0));
-  if (step.state == StepState::abended) return "ABEND " + step.end.abend;
-  return std::string(name_of(step.state));
+  Digest digest(selection.size());
+  TimeSpan time;
+  BOOTH_TRY(read_at_once(database, [&]() -> Status {
+    time = BOOTH_TRY(time_span_of(database, selection));
+    if (selection.size() <= most_job_lines) {
+      return visit_jobs(database, selection, [&](JobRecord& job) {
+        digest.add(job, 1);
+        return Status();
+      });
+    }
+    return visit_unusual_jobs(database, selection, [&](JobRecord& job, uint64_t alike) -> Status {
+      const bool listed = digest.has_room_for(job);
+      if (job.started) {
+        BOOTH_TRY(
+            read_steps(database, job, listed ? WhichSteps::all : WhichSteps::failed_or_retried));
+      }
+      digest.add(job, alike);
+      return {};
+    });
+  }));
+  return digest.listing(style, reason) + digest.ending(time, style);
 }
 
 std::string failures_report(std::span<const JobRecord> jobs, const Style& style) {
-  std::string text;
-  size_t failures = 0;
-  std::map<std::string_view, size_t> unstarted;  // By cause: a cancel may end thousands alike.
-  const auto add = [&](const JobRecord& job, std::string_view what, std::string_view cause) {
-    const size_t lines = ++failures > most_long_causes ? 1 : cause.size();
-    text += fmt::format("{}: {}\n{}\n", heading(job, style), style.paint(what, Colour::red),
-                        indented(cause, lines));
-  };
-  for (const JobRecord& job : jobs) {
-    if (!has_failed(job)) continue;
-    for (const StepRecord& step : job.steps) {
-      if (!step.end.failed) continue;
-      add(job, fmt::format("step {} failed with {}", step.name, step_result(step)), step.end.cause);
-    }
-    if (job.end->cause.empty()) continue;
-    if (!job.started) {
-      ++unstarted[job.end->cause];
-    } else {
-      add(job, job.end->abend.empty() ? "error" : "ABEND " + job.end->abend, job.end->cause);
-    }
-  }
-  for (const auto& [cause, count] : unstarted) {
-    text +=
-        fmt::format("{}\n{}\n", style.paint(counted(count, "job") + " never started", Colour::red),
-                    indented(cause, 1));
-  }
-  return text;
+  FailureList failures;
+  for (const JobRecord& job : jobs) failures.add(job);
+  return failures.failures_text(style);
 }
 
-std::string jobs_report(std::span<const JobRecord> jobs, const Style& style) {
-  if (jobs.empty()) return "The spool has no jobs yet.\n";
-  std::string text =
-      jobs.size() <= most_step_tables ? step_tables(jobs, style) : job_lines(jobs, style);
-  text += failures_report(jobs, style) + totals(jobs, style);
-  const auto failed = std::ranges::find_if(jobs, has_failed);
-  if (failed != jobs.end()) {
-    text += style.paint("For the full output: booth spool " + job_label(failed->id), Colour::dim);
-    text += '\n';
-  }
-  return text;
-}
-
-std::string job_json(const JobRecord& job) {
-  const JobEnd end = job.end.value_or(JobEnd{});
-  return JsonObject()
-      .add("id", job.id)
-      .add("submission", job.submission)
-      .add("name", job.name)
-      .add("member", Value::unless_empty(job.member))
-      .add("deck", job.deck)
-      .add("class", job.job_class)
-      .add("state", name_of(job.state))
-      .add("outcome", job.end ? name_of(end.outcome) : Value())
-      .add("maxcc", end.maxcc)
-      .add("abend", Value::unless_empty(end.abend))
-      .add("cause", Value::unless_empty(end.cause))
-      .add("submitted", utc_text(job.submitted))
-      .add("started", utc_text(job.started))
-      .add("ended", utc_text(job.ended))
-      .add_json("steps", json_array(job.steps, step_json))
-      .text();
+Result<std::string> failures_report(Database& database, const JobSelection& selection,
+                                    const Style& style) {
+  FailureList failures;
+  BOOTH_TRY(visit_unusual_jobs(database, selection, [&](JobRecord& job, uint64_t) -> Status {
+    if (job.started) BOOTH_TRY(read_steps(database, job, WhichSteps::failed_or_retried));
+    failures.add(job);
+    return {};
+  }));
+  return failures.failures_text(style);
 }
 
 }  // namespace booth

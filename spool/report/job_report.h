@@ -2,31 +2,25 @@
 
 #include <span>
 
-#include "spool/report/table.h"
-#include "spool/store/records.h"
+#include "spool/query/jobs.h"
+#include "spool/report/job_text.h"
 
 namespace booth {
 
-/// "BLAS", or for a member of a matrix "BLAS[FN=sdot]".
-std::string job_title(std::string_view name, std::string_view member);
-
-/// "RC 8", "ABEND G0C4", "flushed", "running" or "pending".
-std::string step_result(const StepRecord& step);
-
-/// The job's outcome, or its state if it has none yet.
-Cell outcome_cell(const JobRecord& job);
-
-/// The step that says most about a job: the one that failed, or else the latest to start, or null.
-const StepRecord* telling_step(const JobRecord& job);
+/// Why a queued job waits, as `JobRecord::waiting` has it; empty if that is not known.
+using WaitReason = std::function<std::string(JobId)>;
 
 /// A step table for each of a few jobs, or a line for each of many; then the cause of each failure,
-/// and the totals.
+/// and the totals. Its length is bounded, however many jobs and steps there are.
 std::string jobs_report(std::span<const JobRecord> jobs, const Style& style);
+/// The same, in bounded memory. `reason` is asked only about jobs that are shown, with no lock
+/// held.
+Result<std::string> jobs_report(Database& database, const JobSelection& selection,
+                                const Style& style, const WaitReason& reason = {});
 
 /// Only the causes; empty if no job failed.
 std::string failures_report(std::span<const JobRecord> jobs, const Style& style);
-
-/// A JSON object.
-std::string job_json(const JobRecord& job);
+Result<std::string> failures_report(Database& database, const JobSelection& selection,
+                                    const Style& style);
 
 }  // namespace booth

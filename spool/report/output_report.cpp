@@ -1,8 +1,7 @@
 #include "spool/report/output_report.h"
 
 #include "spool/base/text.h"
-#include "spool/report/formats.h"
-#include "spool/report/job_report.h"
+#include "spool/report/job_text.h"
 
 namespace booth {
 namespace {
@@ -11,17 +10,10 @@ constexpr std::string_view json_opening = "{\"outputs\": ";
 
 std::string header_line(const OutputRecord& output, const Style& style) {
   const OutputKey& key = output.key;
-  const std::string header =
-      fmt::format("--- {} {} {}{}{} class {} ---", job_label(output.job),
-                  printable(job_title(output.job_name, output.member)), key.step,
-                  key.step.empty() ? "" : ".", key.dd, key.output_class);
-  return style.paint(header, Colour::bold) + '\n';
-}
-
-std::string line_text(const OutputLine& line, const Style& style) {
-  std::string text;
-  if (!line.tag.empty()) text = style.paint(printable(line.tag) + ": ", Colour::dim);
-  return text.append(chomp(line.bytes)) += '\n';
+  const std::string header = fmt::format("--- {} {} {}{}{} class {} ---", job_label(output.job),
+                                         job_title(output.job_name, output.member), key.step,
+                                         key.step.empty() ? "" : ".", key.dd, key.output_class);
+  return style.paint(printable(header), Colour::bold) + '\n';
 }
 
 std::string output_json(const OutputRecord& output) {
@@ -34,6 +26,8 @@ std::string output_json(const OutputRecord& output) {
       .add("class", output.key.output_class)
       .add("lines", output.lines)
       .add("bytes", output.bytes)
+      .add("overflow_bytes", output.overflow_bytes)
+      .add("overflow_file", Value::unless_empty(output.overflow_file))
       .text();
 }
 
@@ -44,62 +38,99 @@ std::string output_json_opening(const OutputRecord& output) {
   return text + ", \"records\": ";
 }
 
-std::string line_json(const OutputLine& line) {
-  return JsonObject()
-      .add("line", line.number)
-      .add("tag", Value::unless_empty(line.tag))
-      .add("text", chomp(line.bytes))
-      .text();
+std::vector<Cell> list_row(const OutputRecord& output) {
+  return {{job_label(output.job), Colour::dim},
+          {job_title(output.job_name, output.member)},
+          {output.key.step},
+          {output.key.dd},
+          {output.key.output_class},
+          {std::to_string(output.lines)},
+          {std::to_string(output.bytes)}};
 }
 
 }  // namespace
 
-Result<size_t> write_outputs(Database& database, std::span<const OutputRecord> outputs,
-                             const LineFilter& filter, OutputForm form, const Style& style,
-                             const TextSink& write) {
-  size_t written = 0;
-  JsonArray array;
-  if (form == OutputForm::json) write(json_opening);
-  for (const OutputRecord& output : outputs) {
-    bool begun = false;
-    JsonArray records;
-    BOOTH_TRY(read_lines(database, output, filter, [&](const OutputLine& line) {
-      const bool first = !std::exchange(begun, true);
-      if (form == OutputForm::raw) {
-        write(line.bytes);
-      } else if (form == OutputForm::json) {
-        if (first) write(array.element(output_json_opening(output)));
-        write(records.element(line_json(line)));
-      } else {
-        if (first) write((written > 0 ? "\n" : "") + header_line(output, style));
-        write(line_text(line, style));
-      }
-    }));
-    if (begun && form == OutputForm::json) write(fmt::format("{}}}", records.end()));
-    if (begun) ++written;
-  }
-  if (form == OutputForm::json) write(fmt::format("{}}}\n", array.end()));
-  return written;
+OutputPrinter::OutputPrinter(Store& store, OutputForm form, const Style& style, TextSink write)
+    : store_(store), form_(form), style_(style), write_(std::move(write)) {
+  if (form_ == OutputForm::json) write_(json_opening);
 }
 
-std::string output_list(std::span<const OutputRecord> outputs, OutputForm form,
-                        const Style& style) {
+Status OutputPrinter::print(const OutputRecord& output, const LineFilter& filter) {
+  return read_lines(store_, output, filter, [&](const OutputLines& lines) {
+    if (latest_ != std::pair(output.job, output.id)) begin(output);
+    print_lines(lines);
+  });
+}
+
+void OutputPrinter::finish() {
+  if (form_ != OutputForm::json) return;
+  end_records();
+  write_(fmt::format("{}}}\n", outputs_.end()));
+}
+
+void OutputPrinter::begin(const OutputRecord& output) {
+  if (form_ == OutputForm::text) write_((latest_ ? "\n" : "") + header_line(output, style_));
+  if (form_ == OutputForm::json) {
+    end_records();
+    write_(outputs_.element(output_json_opening(output)));
+  }
+  latest_ = {output.job, output.id};
+}
+
+void OutputPrinter::end_records() {
+  if (latest_) write_(fmt::format("{}}}", std::exchange(records_, {}).end()));
+}
+
+void OutputPrinter::print_lines(OutputLines lines) {
+  if (form_ == OutputForm::json) {
+    const std::string tag = json_text(Value::unless_empty(lines.tag));
+    for (; !lines.bytes.empty(); ++lines.first) {
+      write_(records_.element(fmt::format(R"({{"line": {}, "tag": {}, "text": {}}})", lines.first,
+                                          tag, json_text(chomp(take_line(lines.bytes))))));
+    }
+    return;
+  }
+  const bool lacks_newline = !lines.bytes.ends_with('\n');
+  if (form_ == OutputForm::raw || lines.tag.empty()) {
+    write_(lines.bytes);
+  } else {
+    const std::string tag = style_.paint(printable(lines.tag) + ": ", Colour::dim);
+    while (!lines.bytes.empty()) write_(std::string(tag).append(take_line(lines.bytes)));
+  }
+  if (form_ == OutputForm::text && lacks_newline) write_("\n");
+}
+
+Result<bool> write_output_list(Database& database, const JobSelection& jobs,
+                               const OutputFilter& filter, OutputForm form, const Style& style,
+                               const TextSink& write) {
+  bool any = false;
+  const auto for_each = [&](const std::function<void(const OutputRecord&)>& visit) {
+    return visit_outputs(database, jobs, filter, [&](const OutputRecord& output) {
+      any = true;
+      visit(output);
+      return Status();
+    });
+  };
   if (form == OutputForm::json) {
-    return fmt::format("{}{}}}\n", json_opening, json_array(outputs, output_json));
+    JsonArray array;
+    write(json_opening);
+    BOOTH_TRY(
+        for_each([&](const OutputRecord& output) { write(array.element(output_json(output))); }));
+    write(fmt::format("{}}}\n", array.end()));
+    return any;
   }
   Table table{
       .columns = {
           {"JOB"}, {"NAME"}, {"STEP"}, {"DD"}, {"CLASS"}, {"LINES", true}, {"BYTES", true}}};
-  for (const OutputRecord& output : outputs) {
-    table.rows.push_back({{job_label(output.job), Colour::dim},
-                          {job_title(output.job_name, output.member)},
-                          {output.key.step},
-                          {output.key.dd},
-                          {output.key.output_class},
-                          {std::to_string(output.lines)},
-                          {std::to_string(output.bytes)}});
-  }
-  return table.text(style);
+  BOOTH_TRY(for_each([&](const OutputRecord& output) { table.measure(list_row(output)); }));
+  if (!any) return false;
+  write(table.heading_line(style));
+  BOOTH_TRY(for_each([&](const OutputRecord& output) {
+    const std::vector<Cell> row = list_row(output);
+    table.measure(row);  // It may have grown since.
+    write(table.line(row, style));
+  }));
+  return true;
 }
 
 }  // namespace booth

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "spool/query/outputs.h"
+#include "spool/query/lines.h"
+#include "spool/report/formats.h"
 #include "spool/report/table.h"
 
 namespace booth {
@@ -11,15 +12,34 @@ enum class OutputForm : uint8_t {
   json,
 };
 
-using TextSink = std::function<void(std::string_view)>;
+/// Writes outputs as it reads them. One in which the filter leaves no line is left out.
+class OutputPrinter {
+ public:
+  OutputPrinter(Store& store, OutputForm form, const Style& style, TextSink write);
 
-/// Writes outputs as it reads them. One in which the filter leaves no line is left out. Returns how
-/// many were written.
-Result<size_t> write_outputs(Database& database, std::span<const OutputRecord> outputs,
-                             const LineFilter& filter, OutputForm form, const Style& style,
-                             const TextSink& write);
+  /// Lines of the output that was printed last go on under the same header.
+  Status print(const OutputRecord& output, const LineFilter& filter);
+  void finish();
 
-/// A line for each output, without its contents.
-std::string output_list(std::span<const OutputRecord> outputs, OutputForm form, const Style& style);
+  bool has_printed() const { return latest_.has_value(); }
+
+ private:
+  void begin(const OutputRecord& output);
+  void end_records();
+  void print_lines(OutputLines lines);
+
+  Store& store_;
+  OutputForm form_;
+  Style style_;
+  TextSink write_;
+  std::optional<std::pair<JobId, int64_t>> latest_;
+  JsonArray outputs_;
+  JsonArray records_;
+};
+
+/// A line for each output, without its contents. False if there are none.
+Result<bool> write_output_list(Database& database, const JobSelection& jobs,
+                               const OutputFilter& filter, OutputForm form, const Style& style,
+                               const TextSink& write);
 
 }  // namespace booth

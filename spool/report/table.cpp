@@ -27,6 +27,12 @@ std::string Style::paint(std::string_view text, Colour colour) const {
   return fmt::format("\033[{}m{}\033[0m", codes[static_cast<size_t>(colour)], text);
 }
 
+bool is_control(std::string_view character) {
+  const auto last = static_cast<uint8_t>(character.back());
+  if (character.size() == 1) return last < 0x20 || last == 0x7F;
+  return character[0] == '\xC2' && last < 0xA0;
+}
+
 std::string printable(std::string_view bytes) {
   const auto is_plain = [](char byte) { return byte >= ' ' && byte < 0x7F; };
   if (std::ranges::all_of(bytes, is_plain)) return std::string(bytes);
@@ -37,8 +43,9 @@ std::string printable(std::string_view bytes) {
     const auto first = static_cast<uint8_t>(bytes[0]);
     if (first == '\n' || first == '\t') {
       text += first == '\n' ? "\\n" : "\\t";
-    } else if (length == 0 || first < 0x20 || first == 0x7F) {
+    } else if (length == 0 || is_control(bytes.substr(0, length))) {
       text += fmt::format("\\x{:02x}", first);
+      if (length == 2) text += fmt::format("\\x{:02x}", static_cast<uint8_t>(bytes[1]));
     } else {
       text += bytes.substr(0, length);
     }

@@ -18,6 +18,9 @@ struct Style {
   std::string paint(std::string_view text, Colour colour) const;
 };
 
+/// Of one UTF-8 character: U+0000 to U+001F, or U+007F to U+009F, which terminals obey too.
+bool is_control(std::string_view character);
+
 /// With control characters and bytes that are not UTF-8 as escapes such as \n and \xff.
 std::string printable(std::string_view bytes);
 

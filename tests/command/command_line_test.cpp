@@ -52,7 +52,6 @@ TEST(CommandLine, MistakesAreNamedAndExitWithTwo) {
       {{"doctor", "--help"}, "`doctor` is not in this release of booth"},
       {{"submit", "a.job", "--detach"}, "--detach is not in this release of booth"},
       {{"submit", "--junit", "r.xml", "a.job"}, "--junit is not in this release of booth"},
-      {{"spool", "--follow"}, "--follow is not in this release of booth"},
       {{"submit", "a.job", "--quite"}, "there is no option --quite; did you mean --quiet?"},
       {{"submit", "a.job", "--set", "N"}, "--set: `N` is not NAME=VALUE"},
       {{"submit"}, "DECK is required"},

@@ -56,8 +56,11 @@ class Spool : public ::testing::Test {
 
   std::string printed(JobId job, const LineFilter& lines, OutputForm form) {
     std::string text;
-    EXPECT_TRUE(write_outputs(store.database(), *find_outputs(store.database(), job, {}), lines,
-                              form, {}, [&](std::string_view piece) { text += piece; }));
+    OutputPrinter printer(store, form, {}, [&](std::string_view piece) { text += piece; });
+    EXPECT_TRUE(visit_outputs(store.database(), {job, job}, {}, [&](const OutputRecord& output) {
+      return printer.print(output, lines);
+    }));
+    printer.finish();
     return text;
   }
 
@@ -150,12 +153,12 @@ TEST_F(Spool, JobIsAnIdANameOrLast) {
   add_job("Blas", second);
   add_job("Gamma", second);
   Database& database = store.database();
-  EXPECT_THAT(*find_jobs(database, "2"), ElementsAre(2));
-  EXPECT_THAT(*find_jobs(database, "job00002"), ElementsAre(2));
-  EXPECT_THAT(*find_jobs(database, "BLAS"), ElementsAre(3, 4));
-  EXPECT_THAT(*find_jobs(database, "erf"), ElementsAre(2));
-  EXPECT_THAT(*find_jobs(database, "last"), ElementsAre(3, 4, 5));
-  EXPECT_THAT(*jobs_submitted_since(database, WallTime(1500s)), ElementsAre(3, 4, 5));
+  EXPECT_THAT(find_jobs(database, "2")->ids(), ElementsAre(2));
+  EXPECT_THAT(find_jobs(database, "job00002")->ids(), ElementsAre(2));
+  EXPECT_THAT(find_jobs(database, "BLAS")->ids(), ElementsAre(3, 4));
+  EXPECT_THAT(find_jobs(database, "erf")->ids(), ElementsAre(2));
+  EXPECT_THAT(find_jobs(database, "last")->ids(), ElementsAre(3, 4, 5));
+  EXPECT_THAT(jobs_submitted_since(database, WallTime(1500s))->ids(), ElementsAre(3, 4, 5));
   EXPECT_EQ(find_jobs(database, "gama").error().message,
             "the spool has no job gama; did you mean Gamma?");
   EXPECT_EQ(find_jobs(database, "99").error().message, "the spool has no job 99");
@@ -319,6 +322,7 @@ JOB00042 ERF[N=3]: step CHECK failed with RC 8
 
 1 job in 25 ms: 1 failed
 For the full output: booth spool JOB00042
+To go on from the failed step: booth restart JOB00042
 )");
   EXPECT_THAT(failures_report({}, {}), IsEmpty());
 }
