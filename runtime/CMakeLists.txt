@@ -2,9 +2,9 @@ find_library(YAML_ARCHIVE libyaml-cpp.a REQUIRED)
 find_library(RE2_ARCHIVE libre2.a REQUIRED)
 
 booth_part(booth_data data booth_module ${RE2_ARCHIVE} Threads::Threads)
-booth_part(booth_deck deck booth_data ${YAML_ARCHIVE})
+booth_part(booth_deck deck booth_data booth_catalog ${YAML_ARCHIVE})
 booth_part(booth_devices devices booth_module Threads::Threads ${CMAKE_DL_LIBS})
-booth_part(booth_steps steps booth_deck booth_devices booth_store)
+booth_part(booth_steps steps booth_deck booth_devices booth_catalog)
 booth_part(booth_scheduler scheduler booth_steps booth_report)
 booth_part(booth_cli cli booth_scheduler)
 set_source_files_properties(cli/command_line.cpp PROPERTIES

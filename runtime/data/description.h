@@ -36,9 +36,12 @@ struct FileData {
   std::string column;  ///< Of a table, or an .npz's array; may be empty if it has only one.
 };
 
-/// The description's `dataset` is read. It must be made a FileData before any buffer is made.
+/// The description's `dataset` is read. A step looks it up before any buffer is made, which gives
+/// an array its `label` and `load`, and makes a stored file a FileData.
 struct CataloguedData {
   std::string column;
+  std::string label;
+  std::function<Result<Buffer>()> load;
 };
 
 /// A pointer argument, a `dd` entry or an `expect`.

@@ -97,7 +97,11 @@ struct Opener {
     }
   }
 
-  Status operator()(const CataloguedData&) const { bug("a data set was not looked up"); }
+  Status operator()(const CataloguedData& data) {
+    BOOTH_ASSERT(data.load);
+    source.loaded = std::make_shared<Buffer>(BOOTH_TRY(data.load()));
+    return take_buffer(*source.loaded, data.label);
+  }
 
   Result<ScalarType> known_type() const {
     if (!type) return error("the parameter does not say what it points at, so give a `type`");

@@ -17,6 +17,7 @@ std::string reference_text(const DataDescription& expect) {
     return computed->formula.text();
   }
   if (const auto* const earlier = std::get_if<BufferName>(&expect.source)) return earlier->text();
+  if (const auto* const stored = std::get_if<CataloguedData>(&expect.source)) return stored->label;
   const auto* const generated = std::get_if<GeneratedData>(&expect.source);
   if (generated == nullptr) return "the values in the deck";
   return generated->kind == GeneratedData::Kind::constant ? number_text(generated->low)

@@ -7,7 +7,7 @@
 
 #include "spool/base/wire.h"
 
-// What decks, steps and the catalogue say to each other about data sets. Free of SQLite.
+// How decks and commands name data sets. Free of SQLite.
 namespace booth {
 
 enum class DatasetStatus : uint8_t { shr, old, mod, fresh };  // `fresh` is the deck's `new`.
@@ -21,11 +21,16 @@ struct DatasetReference {
   Disposition normal = Disposition::unsaid;
   Disposition abnormal = Disposition::unsaid;
   std::optional<uint32_t> limit;  ///< `limit`: how many generations the group keeps.
+  int64_t number = 0;             ///< 3 for NAME.G0003V00, which has no `generation`.
+
+  bool names_generation() const { return generation || number > 0; }
+  /// Such as "NAME(-1)".
+  std::string text() const;
 
   /// Whether it may change the catalogue, so that no other job may use the name meanwhile.
   bool is_exclusive() const {
     return status != DatasetStatus::shr || normal == Disposition::remove ||
-           abnormal == Disposition::remove;
+           abnormal == Disposition::remove || limit;
   }
 };
 
@@ -33,18 +38,19 @@ struct DatasetReference {
 struct DatasetUse {
   std::string name;
   bool exclusive = false;
-  BOOTH_FIELDS(name, exclusive)
+  uint32_t depth = 0;            ///< How many of the latest generations the job may look at.
+  std::vector<int64_t> numbers;  ///< Generations that it names in full.
+  BOOTH_FIELDS(name, exclusive, depth, numbers)
 };
 
-/// The job's data sets as they stood when it first started, with what its ended steps have done.
-struct CatalogView {
-  BOOTH_FIELDS()
-};
+/// Reads NAME, NAME(0), NAME(-1), NAME(+1) or NAME.G0003V00, in any letter case. The status is
+/// `shr`. The error has no message number.
+Result<DatasetReference> parse_dataset_name(std::string_view text);
 
-/// Something that a step wants done to the catalogue when its job ends.
-struct DatasetChange {
-  std::string name;
-  BOOTH_FIELDS(name)
-};
+/// "NAME.G0003V00"; the name alone if `number` is 0.
+std::string dataset_label(std::string_view name, int64_t number);
+
+/// Adds what `reference` needs to `uses`, which stay sorted and hold each name once.
+void add_use(std::vector<DatasetUse>& uses, const DatasetReference& reference);
 
 }  // namespace booth

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "spool/catalog/datasets.h"
+#include "spool/catalog/catalog_view.h"
 #include "spool/store/store.h"
 
 // What the scheduler does to the catalogue for a job that names data sets. Call each inside a
@@ -19,6 +19,9 @@ Status note_changes(Store& store, JobId job, size_t step, std::span<const Datase
 struct Settlement {
   std::vector<std::string> messages;  ///< Lines for the job log, with their numbers.
   std::vector<Path> unwanted;         ///< Files to remove once the commit is synced.
+  /// Why the changes of a job that succeeded cannot be made. It was settled as failed, and must end
+  /// so. The line is among `messages` too.
+  std::string failure;
 };
 
 /// Applies the normal or the abnormal dispositions. What a restart would need is kept if
@@ -31,5 +34,9 @@ Status inherit_datasets(Store& store, JobId job, JobId earlier, std::span<const 
 
 /// For a job that is being purged. Returns the files to remove once the commit is synced.
 Result<std::vector<Path>> forget_datasets(Store& store, JobId job);
+
+/// Removes the files that a dead process meant to. Call it outside a commit. Its cost does not
+/// depend on the size of the catalogue.
+Status sweep_catalog(Store& store);
 
 }  // namespace booth

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "spool/base/files.h"
+#include "spool/catalog/catalog_view.h"
+
+// The files of the catalogue's folder. A job numbers its files from 1 with no gap, and none is
+// removed before the job ends: so all that it staged can be found, whenever it died, without
+// listing the folder. Imports count as job 0.
+namespace booth {
+
+std::string piece_name(int64_t job, uint64_t serial);
+
+/// The serial of the job's next file. It has those below `known`.
+uint64_t next_serial(const Path& folder, int64_t job, uint64_t known = 1);
+
+/// Writes content to a descriptor, which errors call `what`.
+using ContentWriter = std::function<Status(int descriptor, std::string_view what)>;
+
+/// These refer to their arguments.
+ContentWriter bytes_writer(std::string_view bytes);
+ContentWriter file_writer(const Path& file);
+ContentWriter pieces_writer(const Path& folder, std::span<const Piece> pieces);
+
+/// Makes a file that survives a power cut, and moves `serial` past it. After a failure the file is
+/// left empty.
+Result<Piece> write_piece(const Path& folder, int64_t job, uint64_t& serial,
+                          const ContentWriter& write);
+
+/// Refuses a file whose size is not what the catalogue says.
+Status check_piece(const Path& folder, const Piece& piece);
+
+}  // namespace booth
