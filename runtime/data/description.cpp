@@ -2,9 +2,11 @@
 
 #include "runtime/data/input_file.h"
 #include "runtime/data/npy.h"
+#include "runtime/data/npz.h"
 #include "runtime/data/poison.h"
 #include "runtime/data/prefixed.h"
 #include "runtime/data/source.h"
+#include "spool/base/file_draft.h"
 
 namespace booth {
 namespace {
@@ -36,30 +38,31 @@ Status store_scalar(Number value, const Parameter& parameter, std::byte* element
 }
 
 // An element never written has no value, and must not become a reference.
-std::string table_text(const Buffer& buffer, const std::string& name) {
+Status write_table(const Buffer& buffer, const std::string& name, int draft,
+                   std::string_view what) {
+  constexpr size_t bytes_at_once = 1 << 18;
   std::string text = name + "\n";
   for (uint64_t index = 0; index < buffer.count(); ++index) {
     // All of a double's digits, because a table is read without knowing its type.
     text += is_unwritten(buffer, index) ? "unwritten" : number_text(buffer.at(index));
     text += '\n';
+    if (text.size() < bytes_at_once) continue;
+    BOOTH_TRY(write_all(draft, text, what));
+    text.clear();
   }
-  return text;
-}
-
-std::string_view characters_of(const Buffer& buffer) {
-  return {reinterpret_cast<const char*>(buffer.bytes().data()), buffer.bytes().size()};
+  return write_all(draft, text, what);
 }
 
 Status write_buffer(const Buffer& buffer, const std::string& name, const std::string& path) {
-  if (is_table(path)) return replace_file(path, table_text(buffer, name));
-  if (data_format(path) == DataFormat::bin) return replace_file(path, characters_of(buffer));
-  if (buffer.type() != ScalarType::bf16) {
-    return replace_file(path,
-                        npy_header(buffer.type(), buffer.shape()).append(characters_of(buffer)));
+  if (is_table(path)) {
+    return replace_file_by(path, std::bind_front(write_table, std::cref(buffer), name));
   }
-  const DataContext itself{.earlier = [&](const BufferName&) { return &buffer; }};
-  return write_buffer(BOOTH_TRY(make_buffer({BufferName{}}, ScalarType::f32, name, itself)), name,
-                      path);
+  if (data_format(path) == DataFormat::bin) {
+    return replace_file(
+        path, {reinterpret_cast<const char*>(buffer.bytes().data()), buffer.bytes().size()});
+  }
+  return data_format(path) == DataFormat::npz ? write_npz(buffer, name, path)
+                                              : write_npy(buffer, path);
 }
 
 }  // namespace

@@ -45,6 +45,7 @@ Result<std::string> InputFile::beginning(uint64_t limit) const {
 std::optional<DataFormat> data_format(std::string_view path) {
   const std::string extension = lower_case(path.substr(std::min(path.rfind('.'), path.size())));
   if (extension == ".npy") return DataFormat::npy;
+  if (extension == ".npz") return DataFormat::npz;
   if (extension == ".csv") return DataFormat::csv;
   if (extension == ".tsv") return DataFormat::tsv;
   if (extension == ".bin") return DataFormat::bin;

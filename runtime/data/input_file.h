@@ -27,7 +27,7 @@ class InputFile {
   uint64_t size_ = 0;
 };
 
-enum class DataFormat : uint8_t { npy, csv, tsv, bin };
+enum class DataFormat : uint8_t { npy, npz, csv, tsv, bin };
 
 /// By the extension, in any letter case.
 std::optional<DataFormat> data_format(std::string_view path);

@@ -6,6 +6,7 @@
 #include "runtime/data/element.h"
 #include "runtime/data/input_file.h"
 #include "runtime/data/prefixed.h"
+#include "spool/base/file_draft.h"
 
 namespace booth {
 namespace {
@@ -75,15 +76,25 @@ Result<Shape> parse_shape(std::string_view text) {
   return shape;
 }
 
-Result<Header> parse_header(std::string_view bytes) {
-  if (!bytes.starts_with(magic) || bytes.size() < 12) return error("it is not a .npy file");
+using ReadNext = std::function<Status(std::span<std::byte>)>;
+
+Result<Header> read_header(uint64_t size, const ReadNext& read_next) {
+  constexpr size_t longest_start = 12;
+  std::string bytes(std::min<uint64_t>(size, longest_start), '\0');
+  BOOTH_TRY(read_next(std::as_writable_bytes(std::span(bytes))));
+  if (bytes.starts_with("PK\3\4")) return error("it is an archive; call it .npz");
+  if (!bytes.starts_with(magic) || size < longest_start) return error("it is not a .npy file");
   const int version = bytes[6] & 0xFF;
   if (version < 1 || version > 3) return error("its format has the unknown version {}", version);
   const size_t start = version == 1 ? 10 : 12;
   uint32_t length = 0;
   std::memcpy(&length, &bytes[8], start - 8);
-  if (length > bytes.size() - start) return error("its header is cut short or too long");
-  const std::string_view dictionary = bytes.substr(start, length);
+  if (start + length < longest_start || start + length > std::min<uint64_t>(size, longest_header)) {
+    return error("its header is cut short or too long");
+  }
+  bytes.resize(start + length);
+  BOOTH_TRY(read_next(std::as_writable_bytes(std::span(bytes).subspan(longest_start))));
+  const std::string_view dictionary = std::string_view(bytes).substr(start);
 
   Header header{.data_offset = start + length};
   BOOTH_TRY(parse_type(BOOTH_TRY(value_of(dictionary, "descr")), header));
@@ -130,28 +141,66 @@ Result<Buffer> to_c_order(const Buffer& source, const Header& header) {
   return target;
 }
 
-Result<Buffer> read_array(const InputFile& file) {
-  const Header header = BOOTH_TRY(parse_header(BOOTH_TRY(file.beginning(longest_header))));
+// A bf16 is the upper half of the f32 with its value.
+Status emit_widened(const Buffer& buffer, const std::function<Status(std::string_view)>& write) {
+  constexpr size_t most_at_once = 1 << 16;
+  std::string floats;
+  for (std::span<const std::byte> rest = buffer.bytes(); !rest.empty();) {
+    const size_t count = std::min(rest.size() / 2, most_at_once);
+    floats.assign(4 * count, '\0');
+    for (size_t at = 0; at < count; ++at) std::memcpy(&floats[4 * at + 2], &rest[2 * at], 2);
+    BOOTH_TRY(write(floats));
+    rest = rest.subspan(2 * count);
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<Buffer> parse_npy(uint64_t size, const ReadNext& read_next) {
+  const Header header = BOOTH_TRY(read_header(size, read_next));
   Shape shape = header.shape;
   if (header.complex) shape.push_back(2);
   const uint64_t promised = BOOTH_TRY(element_count(shape)) * bytes_of(header.type);
-  if (promised != file.size() - header.data_offset) {
+  if (promised != size - header.data_offset) {
     return error("its header promises {} bytes of data, but it has {}", promised,
-                 file.size() - header.data_offset);
+                 size - header.data_offset);
   }
   Buffer buffer = BOOTH_TRY(Buffer::allocate(header.type, shape));
-  BOOTH_TRY(file.read(header.data_offset, buffer.bytes()));
+  BOOTH_TRY(read_next(buffer.bytes()));
   if (header.big_endian) swap_bytes(buffer);
   if (header.fortran_order && header.shape.size() > 1) return to_c_order(buffer, header);
   return buffer;
 }
 
-}  // namespace
-
 Result<Buffer> read_npy(const std::string& path) {
-  Result<Buffer> buffer = read_array(BOOTH_TRY(InputFile::open(path)));
+  const InputFile file = BOOTH_TRY(InputFile::open(path));
+  uint64_t offset = 0;
+  Result<Buffer> buffer = parse_npy(file.size(), [&](std::span<std::byte> bytes) {
+    return file.read(std::exchange(offset, offset + bytes.size()), bytes);
+  });
   if (!buffer) return prefixed(buffer.error(), "cannot read {}", path);
   return buffer;
+}
+
+bool is_npy_file(const std::string& path) {
+  const Result<InputFile> file = InputFile::open(path);
+  const Result<std::string> start = file ? file->beginning(magic.size()) : file.error();
+  return start && *start == magic;
+}
+
+Status write_npy(const Buffer& buffer, const std::string& path, Durability durability) {
+  const auto write = [&](int draft, std::string_view what) {
+    return emit_npy(buffer, [&](std::string_view bytes) { return write_all(draft, bytes, what); });
+  };
+  return replace_file_by(path, write, durability);
+}
+
+Status emit_npy(const Buffer& buffer, const std::function<Status(std::string_view)>& write) {
+  const bool widens = buffer.type() == ScalarType::bf16;
+  BOOTH_TRY(write(npy_header(widens ? ScalarType::f32 : buffer.type(), buffer.shape())));
+  if (widens) return emit_widened(buffer, write);
+  return write({reinterpret_cast<const char*>(buffer.bytes().data()), buffer.bytes().size()});
 }
 
 std::string npy_header(ScalarType type, const Shape& shape) {

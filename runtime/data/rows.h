@@ -32,4 +32,7 @@ class RowReader {
   uint32_t line_ = 1;
 };
 
+/// About as many as the text has lines.
+size_t most_rows(std::string_view text);
+
 }  // namespace booth

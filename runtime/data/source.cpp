@@ -3,6 +3,7 @@
 #include "runtime/data/expression.h"
 #include "runtime/data/input_file.h"
 #include "runtime/data/npy.h"
+#include "runtime/data/npz.h"
 #include "runtime/data/poison.h"
 #include "runtime/data/table.h"
 
@@ -57,9 +58,7 @@ struct Opener {
 
   Status operator()(const FileData& data) {
     if (is_table(data.path)) return take_column(data);
-    source.loaded = std::make_shared<Buffer>(BOOTH_TRY(
-        data_format(data.path) == DataFormat::bin ? read_raw(data.path, BOOTH_TRY(known_type()))
-                                                  : read_npy(data.path)));
+    source.loaded = std::make_shared<Buffer>(BOOTH_TRY(read_array(data)));
     return take_buffer(*source.loaded, data.path);
   }
 
@@ -67,10 +66,17 @@ struct Opener {
     return take_buffer(*BOOTH_TRY(find_earlier(earlier, context)), earlier.text());
   }
 
+  Result<Buffer> read_array(const FileData& data) const {
+    const std::optional<DataFormat> format = data_format(data.path);
+    if (format == DataFormat::bin) return read_raw(data.path, BOOTH_TRY(known_type()));
+    return format == DataFormat::npz ? read_npz(data.path, data.column) : read_npy(data.path);
+  }
+
   Status take_column(const FileData& data) {
     TableColumn column = BOOTH_TRY(read_column(data.path, data.column));
     take_shape({column.values.size()}, data.path);
     source.origin = column.origin;
+    source.claim = BOOTH_TRY(MemoryClaim::make(column.values.size() * sizeof(Number)));
     source.stream = stream_of(std::move(column.values));
     return {};
   }

@@ -12,6 +12,7 @@ struct Source {
   std::shared_ptr<const TableOrigin> origin;
   const Buffer* stored = nullptr;  ///< The values, if they are a buffer already.
   std::shared_ptr<Buffer> loaded;  ///< Owns `stored`, if that came from a file.
+  MemoryClaim claim;               ///< For a table's values, which the stream holds.
   /// Set if the shape and the values, or two operands, differ in length. Nothing may be read then.
   std::string length_conflict;
 };

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/data/input_file.h"
 #include "runtime/data/rows.h"
 #include "spool/base/spelling.h"
 
@@ -11,8 +10,6 @@ namespace {
 
 constexpr std::string_view separators = ",;\t|";
 constexpr size_t header_rows = 200;  // The header must be among this many rows.
-constexpr size_t header_bytes = 4 << 20;
-constexpr uint64_t largest_table = uint64_t{2} << 30;
 
 struct Layout {
   char separator = ',';
@@ -53,7 +50,7 @@ std::string_view column_name(std::string_view cell) {
 
 std::vector<Row> first_rows(std::string_view text, char separator) {
   std::vector<Row> rows;
-  RowReader reader(text.substr(0, header_bytes), separator);
+  RowReader reader(text.substr(0, table_header_bytes), separator);
   for (Row row; rows.size() < header_rows && reader.next(row);) rows.push_back(row);
   return rows;
 }
@@ -98,15 +95,6 @@ std::vector<std::string> likely_columns(std::string_view text) {
   return names;
 }
 
-std::string listed(const std::vector<std::string>& names) {
-  constexpr size_t most_shown = 12;
-  std::string list;
-  for (size_t at = 0; at < std::min(names.size(), most_shown); ++at) {
-    list += fmt::format("{}{:.40}", at == 0 ? "" : ", ", names[at]);
-  }
-  return names.size() > most_shown ? list + ", ..." : list;
-}
-
 Result<Layout> named_layout(std::string_view text, const std::string& path,
                             const std::string& name) {
   std::optional<Layout> widest;
@@ -120,7 +108,7 @@ Result<Layout> named_layout(std::string_view text, const std::string& path,
     const std::vector<std::string> names = likely_columns(text);
     if (names.empty()) return error("{} has no header row that names the column {}", path, name);
     const auto nearest = nearest_spelling(name, names);
-    return error("{} has no column {}, only {}{}", path, name, listed(names),
+    return error("{} has no column {}, only {}{}", path, name, name_list(names),
                  nearest ? "; did you mean " + *nearest + "?" : "");
   }
   if (cells_named(widest->header, name).size() > 1) {
@@ -136,7 +124,7 @@ Result<Layout> named_layout(std::string_view text, const std::string& path,
 
 Result<Layout> only_layout(std::string_view text, const std::string& path) {
   if (const std::vector<std::string> names = likely_columns(text); names.size() > 1) {
-    return error("{} has the columns {}; choose one with `column`", path, listed(names));
+    return error("{} has the columns {}; choose one with `column`", path, name_list(names));
   }
   const std::vector<Row> rows = first_rows(text, ',');
   const auto is_data = [](const Row& row) {
@@ -163,7 +151,7 @@ Result<Layout> find_layout(std::string_view& text, const std::string& path,
   if (text.substr(0, 256).find('\0') != std::string_view::npos) {
     return error("{} is not UTF-8 text; save it as CSV in UTF-8", path);
   }
-  const std::string_view top = text.substr(0, header_bytes);
+  const std::string_view top = text.substr(0, table_header_bytes);
   return column.empty() ? only_layout(top, path) : named_layout(top, path, column);
 }
 
@@ -231,12 +219,19 @@ Result<Number> number_in(const Row& row, const Layout& layout, const std::string
 
 }  // namespace
 
+Status find_column(std::string_view text, const std::string& path, const std::string& column) {
+  BOOTH_TRY(find_layout(text, path, column));
+  return {};
+}
+
 Result<TableColumn> parse_column(std::string_view text, const std::string& path,
                                  const std::string& column) {
   const Layout layout = BOOTH_TRY(find_layout(text, path, column));
   const std::vector<std::string_view>& names = layout.header.cells;
   TableOrigin origin{path, std::string(names.empty() ? "1" : column_name(names[layout.column]))};
   std::vector<Number> values;
+  values.reserve(most_rows(text));
+  origin.lines.reserve(values.capacity());
   DecimalMarks marks;
   RowReader reader(text, layout.separator);
   for (Row row; reader.next(row);) {
@@ -254,17 +249,13 @@ Result<TableColumn> parse_column(std::string_view text, const std::string& path,
   return TableColumn{std::move(values), std::make_shared<TableOrigin>(std::move(origin))};
 }
 
-Result<TableColumn> read_column(const std::string& path, const std::string& column) {
-  const InputFile file = BOOTH_TRY(InputFile::open(path));
-  if (file.size() > largest_table) return error("{} is larger than 2 GiB; use .npy", path);
-  return parse_column(BOOTH_TRY(file.beginning(largest_table)), path, column);
-}
-
-Status check_column(const std::string& path, const std::string& column) {
-  const std::string top = BOOTH_TRY(BOOTH_TRY(InputFile::open(path)).beginning(header_bytes));
-  std::string_view text = top;
-  BOOTH_TRY(find_layout(text, path, column));
-  return {};
+std::string name_list(const std::vector<std::string>& names) {
+  constexpr size_t most_shown = 12;
+  std::string list;
+  for (size_t at = 0; at < std::min(names.size(), most_shown); ++at) {
+    list += fmt::format("{}{:.40}", at == 0 ? "" : ", ", names[at]);
+  }
+  return names.size() > most_shown ? list + ", ..." : list;
 }
 
 }  // namespace booth

@@ -8,6 +8,9 @@
 
 namespace booth {
 
+/// The header must end within this many bytes.
+inline constexpr size_t table_header_bytes = 4 << 20;
+
 struct TableColumn {
   std::vector<Number> values;
   std::shared_ptr<const TableOrigin> origin;
@@ -24,5 +27,11 @@ Result<TableColumn> parse_column(std::string_view text, const std::string& path,
 
 /// Whether read_column would find the column. Reads only the beginning of the file.
 Status check_column(const std::string& path, const std::string& column);
+
+/// The same from text.
+Status find_column(std::string_view text, const std::string& path, const std::string& column);
+
+/// For a message: the first few names.
+std::string name_list(const std::vector<std::string>& names);
 
 }  // namespace booth

@@ -6,6 +6,8 @@
 
 #include <cerrno>
 
+#include "spool/base/file_draft.h"
+
 namespace booth {
 
 Descriptor::~Descriptor() {
@@ -40,12 +42,20 @@ Status write_all(int descriptor, std::string_view bytes, std::string_view what) 
 }
 
 Status replace_file(const Path& path, std::string_view bytes, Durability durability) {
+  const auto write = [&](int draft, std::string_view what) {
+    return write_all(draft, bytes, what);
+  };
+  return replace_file_by(path, write, durability);
+}
+
+Status replace_file_by(const Path& path, const std::function<Status(int, std::string_view)>& write,
+                       Durability durability) {
   std::error_code reported_by_open;
   std::filesystem::create_directories(path.parent_path(), reported_by_open);
   const std::string draft = fmt::format("{}.{}.part", path.string(), gettid());
   const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
   if (!file) return os_error("write " + path.string());
-  Status status = write_all(file.get(), bytes, path.string());
+  Status status = write(file.get(), path.string());
   if (status && ((durability == Durability::synced && fdatasync(file.get()) != 0) ||
                  rename(draft.c_str(), path.c_str()) != 0)) {
     status = os_error("write " + path.string());

@@ -1,7 +1,9 @@
 #include <gmock/gmock.h>
+#include <sys/resource.h>
 
 #include <bit>
 #include <cmath>
+#include <csignal>
 #include <cstring>
 
 #include "runtime/data/description.h"
@@ -222,12 +224,88 @@ TEST(Npy, RefusesWhatItCannotRead) {
   EXPECT_THAT(refusal("[('a', '<f4')]", "(1,)"), HasSubstr("it holds records"));
 }
 
+// Written by NumPy's savez and savez_compressed, with x = arange(6).reshape(2, 3) / 2 as '<f4', and
+// counts = arange(6).reshape(2, 3) as '>i2' in Fortran's order.
+const std::string stored_archive = BOOTH_SOURCE_DIR "/tests/runtime/data/numpy/stored.npz";
+const std::string deflated_archive = BOOTH_SOURCE_DIR "/tests/runtime/data/numpy/deflated.npz";
+
+Result<Buffer> from_file(const std::string& path, const std::string& column) {
+  return make_buffer({FileData{path, column}}, {}, "x", {});
+}
+
+TEST(Npz, ReadsWhatNumPyWrote) {
+  for (const std::string& path : {stored_archive, deflated_archive}) {
+    EXPECT_THAT(values_of(*from_file(path, "x")), ElementsAre(0, 0.5, 1, 1.5, 2, 2.5));
+    const Buffer counts = *from_file(path, "Counts");
+    EXPECT_EQ(counts.type(), i16);
+    EXPECT_THAT(counts.shape(), ElementsAre(2, 3));
+    EXPECT_THAT(values_of(counts), ElementsAre(0, 1, 2, 3, 4, 5));
+  }
+}
+
+TEST(Npz, ListsItsArraysWhenTheNameIsWrongOrMissing) {
+  EXPECT_THAT(failure_of(from_file(stored_archive, "")),
+              HasSubstr("stored.npz: it has the arrays x, counts; choose one with `column`"));
+  EXPECT_THAT(failure_of(from_file(stored_archive, "count")),
+              HasSubstr("it has no array count, only x, counts; did you mean counts?"));
+}
+
+TEST(Npz, NeverGivesWrongValuesFromADamagedArchive) {
+  const ScratchFolder folder;
+  const std::vector<Number> values = values_of(*from_file(stored_archive, "x"));
+  int wrong_sums = 0;
+  for (const std::string& path : {stored_archive, deflated_archive}) {
+    const std::string whole = *read_file(path);
+    for (size_t at = 0; at < whole.size(); at += 2) {
+      std::string bytes = whole;
+      bytes[at] ^= 4;
+      const Result<Buffer> buffer = from_file(folder.write(fmt::format("{}.npz", at), bytes), "x");
+      EXPECT_TRUE(!buffer || values_of(*buffer) == values) << at;
+      wrong_sums += failure_of(buffer).ends_with("its CRC is wrong") ? 1 : 0;
+    }
+    EXPECT_THAT(failure_of(from_file(folder.write("cut.npz", whole.substr(0, 200)), "x")),
+                HasSubstr("it is not a .npz file, or it is cut short"));
+  }
+  EXPECT_GE(wrong_sums, 12);
+}
+
+TEST(Saving, KeepsTheErrorNumberAndTheOldFile) {
+  const ScratchFolder folder;
+  const Buffer buffer = *generated({Kind::iota}, f64, 10000);
+  const auto handler = signal(SIGXFSZ, SIG_IGN);
+  rlimit usual{};
+  getrlimit(RLIMIT_FSIZE, &usual);
+  const rlimit small{1000, usual.rlim_max};
+  for (const char* name : {"x.npy", "x.npz", "x.csv", "x.bin"}) {
+    const Path path = folder.write(name, "old");
+    setrlimit(RLIMIT_FSIZE, &small);
+    const Status saved = save_buffer(buffer, "x", path);
+    setrlimit(RLIMIT_FSIZE, &usual);
+    EXPECT_EQ(saved.error().number, EFBIG) << name;
+    EXPECT_EQ(*read_file(path), "old");
+  }
+  signal(SIGXFSZ, handler);
+}
+
+TEST(Buffers, AndTablesPastTheBudgetAreRefusedWithItsErrorNumber) {
+  const ScratchFolder folder;
+  const std::string table = folder.path() / "x.csv";
+  ASSERT_TRUE(save_buffer(*generated({Kind::iota}, u16, 10000), "x", table));
+  EXPECT_EQ(generated({}, f64, 0x1p40).error().number, ENOMEM);
+  ASSERT_TRUE(make_buffer({FileData{table}}, u16, "x", {}));
+  set_memory_budget(100'000);
+  EXPECT_TRUE(generated({}, f64, 10000));
+  EXPECT_EQ(generated({}, f64, 20000).error().number, ENOMEM);
+  EXPECT_EQ(make_buffer({FileData{table}}, u16, "x", {}).error().number, ENOMEM);
+  set_memory_budget(std::nullopt);
+}
+
 TEST(Saving, EveryTypeComesBackFromEveryFormat) {
   const ScratchFolder folder;
   for (const ScalarType type : {f16, bf16, f32, f64, i8, i16, i32, i64, u8, u16, u32, u64}) {
     const Number most = type == i64 || type == u64 ? 0x1p63L - 1 : 100;
     const Buffer buffer = *generated({Kind::uniform, 0, most}, type, 600);
-    for (const char* name : {"new/x.npy", "x.csv", "x.tsv", "x.bin"}) {
+    for (const char* name : {"new/x.npy", "x.npz", "x.csv", "x.tsv", "x.bin"}) {
       const std::string path = folder.path() / name;
       ASSERT_TRUE(save_buffer(buffer, "x", path));
       EXPECT_EQ(values_of(*make_buffer({FileData{path}}, type, "x", {})), values_of(buffer))
@@ -275,6 +353,18 @@ TEST(Tables, OfOneColumnNeedNoName) {
        {"1.5\n-20\n", "y\n1.5\n-20\n", "Title\n\ny\n1,5\n-20\n", "# y\n1.5\n-20\n"}) {
     EXPECT_THAT(parse_column(text, "t.csv", "")->values, ElementsAre(1.5, -20)) << text;
   }
+}
+
+TEST(Tables, AreReadAgainAfterAChangeThatKeepsTheSizeAndTime) {
+  const ScratchFolder folder;
+  const Path path = folder.write("t.csv", "a\n1\n");
+  const auto written = std::filesystem::last_write_time(path);
+  EXPECT_THAT(read_column(path, "a")->values, ElementsAre(1));
+  EXPECT_FALSE(check_column(path, "b"));
+  std::filesystem::last_write_time(folder.write("t.csv", "b\n2\n"), written);
+  EXPECT_FALSE(read_column(path, "a"));
+  EXPECT_TRUE(check_column(path, "b"));
+  EXPECT_THAT(read_column(path, "b")->values, ElementsAre(2));
 }
 
 TEST(Tables, KnowTheLineOfEachValue) {
