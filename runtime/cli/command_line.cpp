@@ -4,15 +4,16 @@
 #include <array>
 
 #include "runtime/cli/commands.h"
+#include "runtime/cli/purge_command.h"
 #include "runtime/cli/terminal.h"
 #include "spool/base/spelling.h"
 
 namespace booth {
 namespace {
 
-constexpr std::array<std::string_view, 14> commands_not_built = {
-    "wait", "cancel", "hold",   "release", "purge", "restart", "dump",
-    "snap", "trace",  "replay", "compile", "run",   "snack",   "doctor"};
+constexpr std::array<std::string_view, 13> commands_not_built = {
+    "wait",  "cancel", "hold",    "release", "restart", "dump",  "snap",
+    "trace", "replay", "compile", "run",     "snack",   "doctor"};
 
 constexpr const char* job_help =
     "An id (JOB00042 or 42), a name (its latest run) or last (the latest submission)";
@@ -139,6 +140,27 @@ Views: jobs, steps, symbols, outputs, records, launches, validations, abends, sn
   command.add_flag("--csv", arguments.csv, "Report as CSV")->excludes(command.get_option("--json"));
 }
 
+void add_purge(CLI::App& app, PurgeArguments& arguments) {
+  CLI::App& command = add_command(app, "purge", "Remove jobs that have ended, and free their room",
+                                  arguments.json, R"(  booth purge 42 BLAS
+  booth purge --older-than 30d --keep-size 1G --dry-run)");
+  CLI::Option* jobs = command.add_option("JOB", arguments.jobs, job_help)->type_name("");
+  CLI::Option* all = command.add_flag("--all", arguments.all, "Every job")->excludes(jobs);
+  command
+      .add_option("--older-than,--before", arguments.older_than,
+                  "Jobs that ended before an age (30d) or a date")
+      ->type_name("WHEN")
+      ->excludes(jobs)
+      ->excludes(all);
+  command
+      .add_option("--keep-size,--max-size", arguments.keep_size,
+                  "The oldest jobs, until the spool fits (500M, 1G)")
+      ->type_name("SIZE")
+      ->excludes(jobs)
+      ->excludes(all);
+  command.add_flag("-n,--dry-run", arguments.dry_run, "Say what would go, and remove nothing");
+}
+
 /// Leaves CLI11's notes on what excludes what out of the help.
 void simplify_help(CLI::App& app) {
   for (CLI::App* command : app.get_subcommands({})) {
@@ -200,11 +222,13 @@ Result<ExitStatus> run_command_line(int count, const char* const* words) {
   StatusArguments status;
   SpoolArguments spool;
   QueryArguments query;
+  PurgeArguments purge;
   add_submit(app, decks);
   add_scan(app, decks);
   add_status(app, status);
   add_spool(app, spool);
   add_query(app, query);
+  add_purge(app, purge);
   simplify_help(app);
   app.footer(R"(Examples:
   booth submit jobs/first.job
@@ -226,6 +250,7 @@ Each command has a --help. Results are kept in $BOOTH_HOME, by default ~/.local/
   if (app.got_subcommand("status")) return status_command(status);
   if (app.got_subcommand("spool")) return spool_command(spool);
   if (app.got_subcommand("query")) return query_command(query);
+  if (app.got_subcommand("purge")) return purge_command(purge);
   put(app.help(), stderr);
   return ExitStatus::wrong_command_line;
 }

@@ -5,6 +5,7 @@
 #include "runtime/cli/terminal.h"
 #include "runtime/scheduler/scheduler.h"
 #include "spool/query/jobs.h"
+#include "spool/store/reading.h"
 
 namespace booth {
 namespace {
@@ -48,6 +49,7 @@ Status follow_outputs(Store& store, const JobSelection& jobs, const OutputFilter
     }
     pause = std::min(2 * pause, longest_pause_milliseconds);
     if (std::chrono::steady_clock::now() - revived < revival_interval) continue;
+    if (has_moved(database)) return error("the spool was removed while its jobs were followed");
     BOOTH_TRY(open_recovered(store.home()));
     revived = std::chrono::steady_clock::now();
   }

@@ -18,4 +18,10 @@ Status for_each_row(Database& database, std::string_view sql, std::initializer_l
   return status;
 }
 
+bool has_moved(Database& database) {
+  int moved = 0;
+  sqlite3_file_control(database.connection(), "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+  return moved != 0;
+}
+
 }  // namespace booth

@@ -11,4 +11,7 @@ Status read_at_once(Database& database, const std::function<Status()>& work);
 Status for_each_row(Database& database, std::string_view sql, std::initializer_list<Value> values,
                     const std::function<Status(Row)>& visit);
 
+/// Whether the file has been deleted or renamed since it was opened.
+bool has_moved(Database& database);
+
 }  // namespace booth

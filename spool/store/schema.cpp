@@ -138,7 +138,7 @@ CREATE VIEW steps AS
 // A chunk that is all text has empty `spans`: `records` splits it by quoting it as JSON, respelling
 // its backslashes so that every \n left is a newline, and ending a string at each. A chunk past the
 // overflow threshold has empty `data`, and is `size` bytes at `position` in the output's file, of
-// which only the first `overflow_bytes` count.
+// which only the first `overflow_bytes` count. An output whose `job` is 0 is being purged.
 constexpr std::string_view overflow_tables = R"sql(
 ALTER TABLE output ADD COLUMN overflow_bytes INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE output ADD COLUMN overflow_file TEXT;
@@ -148,7 +148,8 @@ CREATE TABLE unsynced_overflow (file TEXT PRIMARY KEY) WITHOUT ROWID;
 
 DROP VIEW outputs;
 CREATE VIEW outputs AS
-  SELECT job, step, dd, class, lines, bytes, overflow_bytes, overflow_file FROM output;
+  SELECT job, step, dd, class, lines, bytes, overflow_bytes, overflow_file FROM output
+   WHERE job <> 0;
 DROP VIEW records;
 CREATE VIEW records AS
   SELECT job, step, dd, class, tag, first_line + span.key AS line,
@@ -160,7 +161,8 @@ CREATE VIEW records AS
     FROM output CROSS JOIN chunk ON chunk.output = output.id AND length(data) > 0
          CROSS JOIN json_each(iif(spans <> '', spans, '[' || replace(replace(
            json_quote(CAST(substr(data, 1, length(data) - (substr(data, -1) = x'0a')) AS TEXT)),
-           '\\', '\u005c'), '\n', '","') || ']')) AS span;
+           '\\', '\u005c'), '\n', '","') || ']')) AS span
+   WHERE job <> 0;
 )sql";
 
 // These let a report skip the jobs that simply passed, which cost the indexes nothing. A

@@ -6,20 +6,16 @@
 
 #include "spool/base/text.h"
 #include "spool/query/jobs.h"
-#include "spool/query/user_query.h"
 #include "spool/report/formats.h"
-#include "spool/report/job_report.h"
-#include "spool/report/output_report.h"
 #include "spool/store/schema.h"
 #include "spool/store/store.h"
-#include "tests/support/scratch_folder.h"
+#include "tests/spool/spool_fixture.h"
 
 namespace booth {
 namespace {
 
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-using ::testing::IsEmpty;
 using ::testing::Not;
 using namespace std::chrono_literals;
 using namespace std::string_literals;
@@ -33,42 +29,6 @@ std::string random_bytes(std::mt19937& random, size_t pieces) {
   while (pieces-- > 0) bytes += choices[random() % choices.size()];
   return bytes;
 }
-
-class Spool : public ::testing::Test {
- protected:
-  JobId add_job(const std::string& name, SubmissionId submission) {
-    return *store.add_job({.submission = submission,
-                           .name = name,
-                           .job_class = "A",
-                           .msgclass = "X",
-                           .steps = {{"GO", "run"}}},
-                          {});
-  }
-  JobId add_job() { return add_job("FIRST", *store.add_submission({})); }
-
-  std::string rows(const std::string& sql) {
-    Result<UserQuery> query = UserQuery::prepare(home.spool_file(), sql);
-    if (!query) return query.error().message;
-    std::string text;
-    const Status status = query->run([&](Row row) { text += csv_line(row); });
-    return status ? text : status.error().message;
-  }
-
-  std::string printed(JobId job, const LineFilter& lines, OutputForm form) {
-    std::string text;
-    OutputPrinter printer(store, form, {}, [&](std::string_view piece) { text += piece; });
-    EXPECT_TRUE(visit_outputs(store.database(), {job, job}, {}, [&](const OutputRecord& output) {
-      return printer.print(output, lines);
-    }));
-    printer.finish();
-    return text;
-  }
-
-  ScratchFolder folder;
-  Home home{folder.path() / "home"};
-  Store store = *Store::open(home);
-  OutputKey sysprint{"GO", "SYSPRINT", "A"};
-};
 
 TEST_F(Spool, ViewsStartWithTheDocumentedColumns) {
   const std::pair<const char*, const char*> views[] = {
@@ -89,9 +49,9 @@ TEST_F(Spool, ViewsStartWithTheDocumentedColumns) {
 
 TEST_F(Spool, RecordsAreNumberedLinesWithTheirTags) {
   const JobId job = add_job();
-  ASSERT_TRUE(store.append(job, sysprint, "", "one\n\ncafé\n"));
-  ASSERT_TRUE(store.append(job, sysprint, "DEMO.RESULT", "four\n"));
-  ASSERT_TRUE(store.append(job, sysprint, "", "\xff\0z\nno newline"s));
+  ASSERT_TRUE(append(job, sysprint, "", "one\n\ncafé\n"));
+  ASSERT_TRUE(append(job, sysprint, "DEMO.RESULT", "four\n"));
+  ASSERT_TRUE(append(job, sysprint, "", "\xff\0z\nno newline"s));
   EXPECT_EQ(rows("SELECT line, tag, typeof(text), iif(line = 5, hex(text), text) FROM records"),
             "1,,text,one\n2,,text,\"\"\n3,,text,café\n4,DEMO.RESULT,text,four\n5,,blob,FF007A\n"
             "6,,text,no newline\n");
@@ -103,7 +63,7 @@ TEST_F(Spool, AnyBytesComeBackThroughTheViewAndRaw) {
   for (int round = 0; round < 40; ++round) {
     const JobId job = add_job();
     const std::string bytes = random_bytes(random, round == 0 ? 8000 : 1 + random() % 100);
-    ASSERT_TRUE(store.append(job, sysprint, "", bytes));
+    ASSERT_TRUE(append(job, sysprint, "", bytes));
     EXPECT_EQ(printed(job, {}, OutputForm::raw), bytes);
     std::string joined;
     ASSERT_TRUE(store.database().run("SELECT text FROM records WHERE job = ?1 ORDER BY line", {job},
@@ -115,11 +75,121 @@ TEST_F(Spool, AnyBytesComeBackThroughTheViewAndRaw) {
   }
 }
 
+TEST_F(Spool, ViewSplitsTextWhateverItsBackslashes) {
+  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed): failures must repeat.
+  const std::vector<std::string> pieces = {"\\", "n", "\n", "\"", "u005c", ",", "\x1b", "\r", "😀"};
+  for (int round = 0; round < 200; ++round) {
+    std::string text = round == 0 ? "\n" : "";
+    for (int count = round % 30; count >= 0 && round > 0; --count)
+      text += pieces[random() % pieces.size()];
+    const JobId job = add_job();
+    ASSERT_TRUE(append(job, sysprint, "", text));
+    std::vector<std::string> expected, lines;
+    for (const std::string_view line : lines_of(text)) expected.emplace_back(chomp(line));
+    ASSERT_TRUE(database.run("SELECT text FROM records WHERE job = ?1 AND typeof(text) = 'text'",
+                             {job}, [&](Row row) { lines.push_back(row[0].text()); }));
+    EXPECT_EQ(lines, expected);
+  }
+}
+
+TEST_F(Spool, SmallOutputCostsTwoInsertsAndShortLinesNoMoreThanTheirBytes) {
+  OutputWriter writer(add_job(), sysprint, false);
+  const int64_t before = **database.integer("SELECT total_changes()");
+  for (int line = 0; line < 100; ++line) ASSERT_TRUE(writer.append(store, "", "y\n"));
+  ASSERT_TRUE(writer.flush(store));
+  ASSERT_TRUE(writer.flush(store));
+  EXPECT_EQ(*database.integer("SELECT total_changes()"), before + 2);
+  EXPECT_EQ(rows("SELECT length(spans) + length(data) FROM chunk"), "200\n");
+}
+
+TEST_F(Spool, OutputPastTheThresholdGoesToAFileAndARepeatedCommitIsHarmless) {
+  const JobId job = add_job();
+  const std::string piece(size_t{1} << 20, 'x');
+  const std::string rest = "one\n\xff two\nthree";
+  const auto write = [&](int pieces, std::string_view last) -> Status {
+    OutputWriter writer(job, sysprint, true);
+    while (pieces-- > 0) BOOTH_TRY(writer.append(store, "", piece));
+    BOOTH_TRY(writer.append(store, "TAG", last));
+    return writer.flush(store);
+  };
+  ASSERT_TRUE(store.commit([&] { return write(65, ""); }));
+  EXPECT_FALSE(store.commit([&]() -> Status {
+    BOOTH_TRY(write(2, "never committed\n"));
+    return error("no");
+  }));
+  ASSERT_TRUE(store.commit([&]() -> Status {
+    BOOTH_TRY(write(0, rest));
+    return sync_overflow(store);
+  }));
+  EXPECT_EQ(rows("SELECT lines, overflow_bytes FROM outputs"),
+            fmt::format("68,{}\n", piece.size() + rest.size()));
+  EXPECT_EQ(rows("SELECT max(first_line) FROM chunk WHERE length(data) > 0"), "64\n");
+  const Path file = home.overflow_folder() / chomp(rows("SELECT overflow_file FROM outputs"));
+  EXPECT_TRUE(*read_file(file) == piece + rest);
+  EXPECT_TRUE(printed(job, {.tail = 5}, OutputForm::raw) == piece + piece + rest);
+  EXPECT_EQ(printed(job, {*LinePattern::compile("^(one|three)$"), 2}, OutputForm::text),
+            "--- JOB00001 FIRST GO.SYSPRINT class A ---\nTAG: one\nTAG: three\n");
+
+  std::filesystem::resize_file(file, 10);
+  const OutputRecord output = find_outputs(database, job, {})->at(0);
+  EXPECT_THAT(read_lines(store, output, {.tail = 1}, [](const OutputLines&) {}).error().message,
+              HasSubstr("the file ends early"));
+  std::filesystem::remove(file);
+  std::filesystem::create_directory(file);
+  EXPECT_EQ(write(1, "").error().number, EISDIR);
+}
+
+TEST_F(Spool, FullDatabaseIsReportedAsAFullDisk) {
+  const JobId job = add_job();
+  ASSERT_TRUE(database.script("PRAGMA max_page_count = 1"));
+  EXPECT_EQ(append(job, sysprint, "", std::string(100'000, 'x')).error().number, ENOSPC);
+}
+
+TEST_F(Spool, OutputsComeInTheOrderOfTheirSteps) {
+  const JobId job = add_job({.steps = {{"ONE"}, {"TWO"}}});
+  for (const char* step : {"TWO", "ONE", ""})
+    ASSERT_TRUE(append(job, {step, "X", "A"}, "", step + "."s));
+  EXPECT_EQ(printed(job, {}, OutputForm::raw), ".ONE.TWO.");
+}
+
+TEST(Migration, SpoolOfTheFirstReleaseKeepsEveryRow) {
+  const ScratchFolder folder;
+  Database old = *Database::open(folder.write("spool.db", ""), Database::Access::write);
+  ASSERT_TRUE(old.script(*read_file(BOOTH_SOURCE_DIR "/tests/spool/format_1.sql")));
+  std::vector<std::string> queries;
+  ASSERT_TRUE(old.run(R"sql(
+      SELECT 'SELECT ' || group_concat('quote("' || c.name || '")') || ' FROM ' || v.name
+        FROM sqlite_master AS v, pragma_table_info(v.name) AS c
+       WHERE v.type = 'view' GROUP BY v.name)sql",
+                      {}, [&](Row row) { queries.push_back(row[0].text()); }));
+  const auto every_row = [&](Database& database) {
+    std::string text;
+    for (const std::string& sql : queries) {
+      EXPECT_TRUE(database.run(sql, {}, [&](Row row) { text += csv_line(row); })) << sql;
+    }
+    return text;
+  };
+  const std::string before = every_row(old);
+  EXPECT_EQ(queries.size(), 9);
+  EXPECT_THAT(before, HasSubstr("X'FF20726177'"));
+  old = {};
+
+  Store store = *Store::open({folder.path()});
+  EXPECT_EQ(*store.database().integer("PRAGMA user_version"), spool_migrations().size());
+  EXPECT_EQ(every_row(store.database()), before);
+  const JobCounts counts = *count_jobs(store.database(), *find_jobs(store.database(), "old"));
+  EXPECT_EQ(counts.of(JobOutcome::ok), 1);
+  EXPECT_EQ(counts.of(JobOutcome::abend), 1);
+}
+
 TEST_F(Spool, TailAndGrepWorkAcrossChunks) {
   const JobId job = add_job();
   std::string text;
-  for (int line = 1; line <= 5000; ++line) text += fmt::format("line {}\n", line);
-  ASSERT_TRUE(store.append(job, sysprint, "", text));
+  for (int chunk = 0; chunk < 10; ++chunk) {
+    const size_t start = text.size();
+    for (int line = 1; line <= 500; ++line) text += fmt::format("line {}\n", 500 * chunk + line);
+    ASSERT_TRUE(append(job, sysprint, "", text.substr(start)));
+  }
   const LinePattern thousands = *LinePattern::compile("^line [1-4]0{3}$");
   EXPECT_EQ(printed(job, {.tail = 2}, OutputForm::raw), "line 4999\nline 5000\n");
   EXPECT_EQ(printed(job, {.tail = 9999}, OutputForm::raw), text);
@@ -145,14 +215,13 @@ TEST_F(Spool, OneJobIsFoundThroughIndexes) {
 }
 
 TEST_F(Spool, JobIsAnIdANameOrLast) {
-  const SubmissionId first = *store.add_submission(WallTime(1000s));
+  const SubmissionId first = add_submission(WallTime(1000s));
   add_job("Blas", first);
   add_job("Erf", first);
-  const SubmissionId second = *store.add_submission(WallTime(2000s));
+  const SubmissionId second = add_submission(WallTime(2000s));
   add_job("Blas", second);
   add_job("Blas", second);
   add_job("Gamma", second);
-  Database& database = store.database();
   EXPECT_THAT(find_jobs(database, "2")->ids(), ElementsAre(2));
   EXPECT_THAT(find_jobs(database, "job00002")->ids(), ElementsAre(2));
   EXPECT_THAT(find_jobs(database, "BLAS")->ids(), ElementsAre(3, 4));
@@ -281,6 +350,8 @@ TEST_F(Spool, JsonTextReadsBackTheSame) {
 
 TEST(Csv, QuotesOnlyWhatNeedsIt) {
   const std::vector<Value> row = {"plain", "a,b", "say \"hi\"", "two\nlines", "", Value(), -3, 2.5};
+  EXPECT_EQ(csv_line(std::vector<Value>{" a", "b ", "c;d", "=1+`e`"}),
+            "\" a\",\"b \",\"c;d\",=1+`e`\n");
   EXPECT_EQ(csv_line(row), "plain,\"a,b\",\"say \"\"hi\"\"\",\"two\nlines\",\"\",,-3,2.5\n");
 }
 
@@ -291,40 +362,8 @@ TEST(Table, AlignsEscapesAndFits) {
             "NAME     N  NOTE\n"
             "été      5  bell\\x07\n"
             "x     1000  a rather long note\n");
+  EXPECT_EQ(printable("\u009b2J\x1b\u00a0"), "\\xc2\\x9b2J\\x1b\u00a0");
   EXPECT_THAT(table.text({.width = 23}), ::testing::EndsWith("x     1000  a rather...\n"));
-}
-
-TEST(JobReport, ShowsStepsThenCausesThenTotals) {
-  const JobRecord job{
-      .id = 42,
-      .name = "ERF",
-      .member = "N=3",
-      .state = JobState::ended,
-      .end = JobEnd{.outcome = JobOutcome::failed, .maxcc = 8},
-      .started = WallTime(1ms),
-      .ended = WallTime(25ms),
-      .steps = {
-          {"GO", "run", StepState::ended, {.rc = 0, .seconds = 0.0205, .summary = "ran"}},
-          {"CHECK",
-           "validate",
-           StepState::ended,
-           {.rc = 8, .failed = true, .seconds = 9e-6, .summary = "bad", .cause = "row 7\nof 9"}},
-          {"MORE", "run", StepState::flushed}}};
-  EXPECT_EQ(jobs_report({&job, 1}, {}), R"(JOB00042 ERF[N=3]  failed
-  STEP   VERB      RESULT      TIME
-  GO     run       RC 0     20.5 ms  ran
-  CHECK  validate  RC 8     9.00 us  bad
-  MORE   run       flushed
-
-JOB00042 ERF[N=3]: step CHECK failed with RC 8
-  row 7
-  of 9
-
-1 job in 25 ms: 1 failed
-For the full output: booth spool JOB00042
-To go on from the failed step: booth restart JOB00042
-)");
-  EXPECT_THAT(failures_report({}, {}), IsEmpty());
 }
 
 }  // namespace

@@ -1,0 +1,280 @@
+#include "spool/store/purge.h"
+
+#include <sqlite3.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <charconv>
+#include <thread>
+
+namespace booth {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A slice takes about a millisecond.
+constexpr int64_t slice_jobs = 32;
+constexpr int64_t slice_chunks = 32;
+constexpr int64_t slice_pages = 128;
+constexpr auto transaction_time = 6ms;
+// A writer that finds the spool locked tries again after 1, 3, 8, 18 and 33 ms.
+constexpr auto pause_for_scheduler = 12ms;
+constexpr auto pause_for_newcomers = 2ms;
+constexpr int most_squeezes = 8;
+// An output with more than this is detached from its job, and its chunks go later.
+constexpr int64_t small_output_bytes = int64_t{64} << 10;
+constexpr uint64_t working_room_bytes = uint64_t{8} << 20;
+
+void remove_path(const Path& path) {
+  std::error_code left_for_next_time;
+  std::filesystem::remove_all(path, left_for_next_time);
+}
+
+Result<bool> has_open_submission(Database& database) {
+  return BOOTH_TRY(database.integer("SELECT id FROM submission WHERE ended IS NULL LIMIT 1"))
+      .has_value();
+}
+
+}  // namespace
+
+std::span<const std::string_view> job_tables() {
+  static constexpr std::array<std::string_view, 7> tables = {
+      "event", "step", "symbol", "launch", "validation", "abend", "snap"};
+  return tables;
+}
+
+Result<JobSelection> jobs_being_restarted(Database& database) {
+  JobSelection jobs;
+  BOOTH_TRY(database.run(R"sql(
+      SELECT restart_of FROM job INDEXED BY job_by_restart
+       WHERE restart_of IS NOT NULL AND state <> 'ended'
+         AND EXISTS (SELECT 1 FROM submission WHERE ended IS NULL))sql",
+                         {}, [&](Row row) { jobs.add(row[0].integer(), row[0].integer()); }));
+  return jobs;
+}
+
+Purge::Purge(Store& store, std::function<Status(JobId)> forget)
+    : store_(store), database_(store.database()), forget_(std::move(forget)) {}
+
+Result<bool> Purge::commit_slices(const Slice& slice) {
+  // Otherwise every page that is freed would be written again, as zeros.
+  BOOTH_TRY(database_.script("PRAGMA secure_delete = OFF"));
+  bool more = true;
+  BOOTH_TRY(store_.commit([&]() -> Status {
+    const auto end = std::chrono::steady_clock::now() + transaction_time;
+    do {
+      more = BOOTH_TRY(slice());
+    } while (more && squeezes_ == 0 && std::chrono::steady_clock::now() < end);
+    return {};
+  }));
+  if (squeezes_ > 0) std::ignore = checkpoint("RESTART");
+  if (more) {
+    std::this_thread::sleep_for(BOOTH_TRY(has_open_submission(database_)) ? pause_for_scheduler
+                                                                          : pause_for_newcomers);
+  }
+  return more;
+}
+
+Status Purge::repeat(const Slice& slice) {
+  while (true) {
+    const Result<bool> more = commit_slices(slice);
+    if (more && !*more) return {};
+    if (!more && !makes_do(more.error())) return more.error();
+  }
+}
+
+// Smaller transactions fit in the log as it is, once a checkpoint lets it start again.
+bool Purge::makes_do(const Error& failure) {
+  if (failure.number != ENOSPC && failure.number != EDQUOT) return false;
+  unlink((store_.home().run_folder() / "reserve").c_str());
+  std::ignore = checkpoint("RESTART");
+  return ++squeezes_ <= most_squeezes;
+}
+
+Status Purge::checkpoint(const char* mode) {
+  BOOTH_TRY(database_.script("PRAGMA wal_checkpoint(PASSIVE)"));
+  // The other modes keep writers out while they wait for readers.
+  const int64_t usual_wait = *BOOTH_TRY(database_.integer("PRAGMA busy_timeout"));
+  sqlite3_busy_timeout(database_.connection(), 10);
+  Status status = database_.script(fmt::format("PRAGMA wal_checkpoint({})", mode));
+  sqlite3_busy_timeout(database_.connection(), usual_wait);
+  return status;
+}
+
+Result<JobSelection> Purge::remove(const JobSelection& jobs) {
+  JobSelection removed;
+  bool has_files = true;
+  for (JobSelection rest = jobs; !rest.empty();) {
+    JobSelection taken;
+    std::optional<JobSelection> left;
+    const Result<bool> more = commit_slices([&]() -> Result<bool> {
+      if (!left) left = rest.without(BOOTH_TRY(jobs_being_restarted(database_)));
+      if (left->empty()) return false;
+      JobRange range = left->ranges()[0];
+      range.last = std::min(range.last, range.first + portion(slice_jobs) - 1);
+      BOOTH_TRY(delete_rows(range));
+      taken.add(range.first, range.last);
+      left = left->without({range.first, range.last});
+      return !left->empty();
+    });
+    if (more) {
+      removed.add(taken);
+      rest = *std::move(left);
+    } else if (!makes_do(more.error())) {
+      if (squeezes_ <= most_squeezes || !std::exchange(has_files, false)) return more.error();
+      // With no room for even one job, the files must go before their rows.
+      for (const auto& [job, path] : job_files(store_.home())) {
+        if (jobs.contains(job)) remove_path(path);
+      }
+      squeezes_ = 1;
+    }
+  }
+  return removed;
+}
+
+Status Purge::delete_rows(JobRange range) {
+  const std::initializer_list<Value> ids = {range.first, range.last};
+  for (JobId job = range.first; job <= range.last; ++job) BOOTH_TRY(forget_(job));
+  BOOTH_TRY(database_.run("UPDATE output SET job = 0 WHERE job BETWEEN ?1 AND ?2 AND bytes > ?3",
+                          {range.first, range.last, small_output_bytes}));
+  BOOTH_TRY(delete_chunks(
+      "DELETE FROM chunk WHERE output IN (SELECT id FROM output WHERE job BETWEEN ?1 AND ?2)",
+      ids));
+  BOOTH_TRY(database_.run("DELETE FROM output WHERE job BETWEEN ?1 AND ?2", ids));
+  for (const std::string_view table : job_tables()) {
+    BOOTH_TRY(database_.run(fmt::format("DELETE FROM {} WHERE job BETWEEN ?1 AND ?2", table), ids));
+  }
+  return delete_submissions(range);
+}
+
+/// Deletes the jobs' own rows, then the submissions and decks that nothing else needs.
+Status Purge::delete_submissions(JobRange range) {
+  std::vector<std::pair<SubmissionId, std::optional<int64_t>>> submissions;
+  BOOTH_TRY(database_.run(R"sql(
+      SELECT id, deck_id FROM submission
+       WHERE id IN (SELECT submission FROM job WHERE id BETWEEN ?1 AND ?2))sql",
+                          {range.first, range.last}, [&](Row row) {
+                            submissions.emplace_back(row[0].integer(), row[1].get<int64_t>());
+                          }));
+  BOOTH_TRY(database_.run("DELETE FROM job WHERE id BETWEEN ?1 AND ?2", {range.first, range.last}));
+  for (const auto& [id, deck] : submissions) {
+    const auto first =
+        BOOTH_TRY(database_.integer("SELECT min(id) FROM job WHERE submission = ?1", {id}));
+    if (first && *first < range.first) {
+      BOOTH_TRY(database_.run("UPDATE submission SET thinned = 1 WHERE id = ?1", {id}));
+    }
+    if (first) continue;
+    BOOTH_TRY(database_.run("DELETE FROM submission WHERE id = ?1", {id}));
+    BOOTH_TRY(database_.run(R"sql(
+        DELETE FROM deck
+         WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM submission WHERE deck_id = ?1))sql",
+                            {deck}));
+  }
+  return {};
+}
+
+// `spool --follow` takes a chunk with a higher id for a later one, so while jobs run, an empty
+// chunk of no output keeps the highest id from being given out again.
+Status Purge::delete_chunks(std::string_view sql, std::initializer_list<Value> values) {
+  const auto highest = BOOTH_TRY(database_.integer("SELECT max(rowid) FROM chunk"));
+  BOOTH_TRY(database_.run(sql, values));
+  if (!BOOTH_TRY(has_open_submission(database_))) {
+    return database_.run("DELETE FROM chunk WHERE output = 0");
+  }
+  if (BOOTH_TRY(database_.integer("SELECT max(rowid) FROM chunk")) == highest) return {};
+  return database_.run(
+      "REPLACE INTO chunk (rowid, output, first_line, spans, data) VALUES (?1, 0, 0, '', x'')",
+      {highest});
+}
+
+Result<bool> Purge::delete_detached_chunks() {
+  const auto output = BOOTH_TRY(database_.integer("SELECT id FROM output WHERE job = 0 LIMIT 1"));
+  if (!output) return false;
+  // Lines of up to a megabyte may have a chunk each.
+  const int64_t chunks = portion(slice_chunks);
+  BOOTH_TRY(delete_chunks(
+      "DELETE FROM chunk WHERE rowid IN (SELECT rowid FROM chunk WHERE output = ?1 LIMIT ?2)",
+      {output, chunks}));
+  BOOTH_TRY(database_.run(
+      "DELETE FROM output WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM chunk WHERE output = ?1)",
+      {output}));
+  return true;
+}
+
+Status Purge::remove_stray_files() {
+  bool synced = false;
+  for (const auto& [job, path] : job_files(store_.home())) {
+    // An id that has not been given out may be in a commit under way.
+    if (!BOOTH_TRY(database_.integer(R"sql(
+        SELECT 1 FROM sqlite_sequence
+         WHERE name = 'job' AND seq >= ?1 AND NOT EXISTS (SELECT 1 FROM job WHERE id = ?1))sql",
+                                     {job}))) {
+      continue;
+    }
+    // So that a power cut does not bring the job back without its files. A commit is synced only if
+    // it writes, and may find no room until the files have gone.
+    if (!std::exchange(synced, true)) {
+      const int64_t version = *BOOTH_TRY(database_.integer("PRAGMA user_version"));
+      std::ignore = store_.commit(
+          [&] { return database_.script(fmt::format("PRAGMA user_version = {}", version)); },
+          Durability::synced);
+    }
+    remove_path(path);
+  }
+  return {};
+}
+
+Status Purge::tidy() {
+  BOOTH_TRY(remove_stray_files());
+  BOOTH_TRY(repeat([&] { return delete_detached_chunks(); }));
+  BOOTH_TRY(repeat([&]() -> Result<bool> {
+    const auto before = BOOTH_TRY(database_.integer("PRAGMA freelist_count"));
+    BOOTH_TRY(database_.run(fmt::format("PRAGMA incremental_vacuum({})", portion(slice_pages))));
+    // Nothing changes if someone has turned `auto_vacuum` off.
+    const auto after = BOOTH_TRY(database_.integer("PRAGMA freelist_count"));
+    return after > 0 && after < before;
+  }));
+  return checkpoint("TRUNCATE");
+}
+
+std::vector<std::pair<JobId, Path>> job_files(const Home& home) {
+  std::vector<std::pair<JobId, Path>> files;
+  for (const Path& folder : {home.overflow_folder(), home.kept_folder()}) {
+    std::error_code failure;
+    for (std::filesystem::directory_iterator entry(folder, failure), end; !failure && entry != end;
+         entry.increment(failure)) {
+      const std::string name = entry->path().filename();
+      JobId job = 0;
+      const char* rest = std::from_chars(name.data(), name.data() + name.size(), job).ptr;
+      if (job > 0 && (*rest == '\0' || *rest == '-')) files.emplace_back(job, entry->path());
+    }
+  }
+  return files;
+}
+
+uint64_t bytes_at(const Path& path) {
+  std::error_code failure;
+  if (!std::filesystem::is_directory(std::filesystem::symlink_status(path, failure))) {
+    const uint64_t bytes = std::filesystem::file_size(path, failure);
+    return failure ? 0 : bytes;
+  }
+  uint64_t bytes = 0;
+  for (std::filesystem::directory_iterator entry(path, failure), end; !failure && entry != end;
+       entry.increment(failure)) {
+    bytes += bytes_at(entry->path());
+  }
+  return bytes;
+}
+
+bool release_reserve(const Home& home) {
+  struct statvfs disk{};
+  if (statvfs(home.folder.c_str(), &disk) != 0 || disk.f_blocks == 0 ||
+      disk.f_bavail * disk.f_frsize >= working_room_bytes) {
+    return false;
+  }
+  unlink((home.run_folder() / "reserve").c_str());
+  return true;
+}
+
+}  // namespace booth
