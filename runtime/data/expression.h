@@ -15,7 +15,7 @@ struct Term {
     number,
     operation,
     // As parsed. The deck reader turns these into numbers or the kinds below, or refuses them.
-    name,    ///< `i`, `pi`, `GO.x`, `$N`.
+    name,    ///< `i`, `pi`, `GO.x`, `$N`, or all of `exists(A.B(0))`.
     quoted,  ///< `"f32"`, without its quotes.
     // With their names resolved.
     index,    ///< `i`.
@@ -55,6 +55,9 @@ using IsStep = std::function<bool(std::string_view)>;
 /// Refuses more than 4,000 terms, or 100 levels of nesting.
 std::variant<Expression, SyntaxError> parse_expression(std::string text,
                                                        const IsStep& is_step = {});
+
+/// Whether a name is a whole `has(...)` or `exists(...)`.
+bool is_question(std::string_view name);
 
 /// The value of `pi`, `e`, `inf`, `nan`, `true` or `false`, in any of their usual spellings.
 std::optional<Number> named_constant(std::string_view name);

@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t most_terms = 4000;
 constexpr int deepest_nesting = 100;
-constexpr size_t longest_step_name = 256;
+constexpr size_t longest_step_name = 4096;
 
 struct Infix {
   std::string_view sign;
@@ -32,6 +32,17 @@ constexpr Infix infixes[] = {
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 bool is_word(char letter) {
   return std::isalnum(letter & 0xFF) != 0 || letter == '_' || letter == '.';
+}
+
+// Of the `$`, `${N}` or `$(N)` that `text` begins with, or of the brackets in `CALL[N=1].STEP`;
+// otherwise 0. An element's brackets are never followed by a dot.
+size_t inner_width(std::string_view text) {
+  if (text.starts_with("${") || text.starts_with("$(")) {
+    return std::min(text.find(text[1] == '{' ? '}' : ')'), text.size() - 1) + 1;
+  }
+  if (!text.starts_with('[')) return text.starts_with('$') ? 1 : 0;
+  const size_t end = text.find_first_of("[]", 1);
+  return end != std::string_view::npos && text.substr(end).starts_with("].") ? end + 1 : 0;
 }
 
 // After the first mistake every function returns at once, and what it returns is not used.
@@ -85,11 +96,12 @@ class Parser {
     }
     const std::string_view next = rest();
     if (next.starts_with('"') || next.starts_with('\'')) return quoted();
-    if (next.starts_with('$')) return symbol();
+    if (next.starts_with('$'))
+      return add(take(Term::Kind::name, std::max<size_t>(name_width(0), 1)));
     if (next.empty() || !is_word(next[0])) return fail("a value is expected here");
     const bool numeric =
         is_digit(next[0]) || (next[0] == '.' && next.size() > 1 && is_digit(next[1]));
-    return numeric ? number() : named(word_width(0));
+    return numeric ? number() : named(name_width(0));
   }
 
   uint32_t number() {
@@ -113,19 +125,16 @@ class Parser {
   }
 
   uint32_t quoted() {
-    const size_t end = rest().find(rest()[0], 1);
+    const std::string_view next = rest();
+    size_t end = next.find(next[0], 1);
+    while (end != std::string_view::npos && next.substr(end + 1).starts_with(next[0])) {
+      end = next.find(next[0], end + 2);
+    }
     if (end == std::string_view::npos) return fail("this quote is never closed");
     ++at_;
     const Term term = take(Term::Kind::quoted, end - 1);
     ++at_;
     return add(term);
-  }
-
-  uint32_t symbol() {
-    const std::string_view next = rest();
-    const bool bracketed = next.starts_with("${") || next.starts_with("$(");
-    const size_t width = bracketed ? word_width(2) + 1 : word_width(1);
-    return add(take(Term::Kind::name, std::min(width, next.size())));
   }
 
   uint32_t named(size_t width) {
@@ -142,6 +151,7 @@ class Parser {
   uint32_t call(const Term& function) {
     const std::string name = lower_case(expression_.spelling(function));
     if (name == "len") return length();
+    if (name == "has" || name == "exists") return question(function);
     const Operation* const operation = find_operation(name);
     if (operation == nullptr) return unknown_function(function);
     std::vector<uint32_t> arguments;
@@ -165,16 +175,26 @@ class Parser {
   }
 
   uint32_t length() {
-    const size_t width = std::max(buffer_width(), word_width(0));
+    const size_t width = std::max(buffer_width(), name_width(0));
     if (width == 0) return fail("len needs the name of a buffer");
     const Term term = take(Term::Kind::length, width);
     expect(")");
     return add(term);
   }
 
+  // What stands in its brackets is a name, such as A.B(-1), and no arithmetic.
+  uint32_t question(Term function) {
+    for (int open = 1; open > 0; ++at_) {
+      if (at_ == text_.size()) return fail("`)` is expected here");
+      open += int{text_[at_] == '('} - int{text_[at_] == ')'};
+    }
+    function.width = at_ - function.offset;
+    return add(function);
+  }
+
   uint32_t unknown_function(const Term& function) {
     const std::string name(expression_.spelling(function));
-    std::vector<std::string> names = {"len"};
+    std::vector<std::string> names = {"len", "has", "exists"};
     for (const Operation& operation : all_operations()) {
       if (is_word(operation.name[0])) names.emplace_back(operation.name);
     }
@@ -212,15 +232,33 @@ class Parser {
     return from;
   }
 
-  // Of a STEP.ARG that comes next, or 0. A step's name may hold what would be arithmetic.
-  size_t buffer_width() {
+  // Up to the end of a name, which may hold symbols and the brackets of instances.
+  size_t name_width(size_t from) {
     const std::string_view next = rest();
+    while (from < next.size()) {
+      const size_t width = is_word(next[from]) ? 1 : inner_width(next.substr(from));
+      if (width == 0) break;
+      from += width;
+    }
+    return from;
+  }
+
+  // Of a STEP.ARG that comes next, if the step's name would otherwise be arithmetic; or 0.
+  size_t buffer_width() {
+    const std::string_view next = rest().substr(0, longest_step_name);
+    if (!is_step_ || next.empty()) return 0;
+    bool is_odd = is_digit(next[next[0] == '.' && next.size() > 1 ? 1 : 0]);
     size_t width = 0;
-    for (size_t at = 0; is_step_ && at + 1 < std::min(next.size(), longest_step_name); ++at) {
-      if (!is_word(next[at]) && next[at] != '-' && next[at] != '@' && next[at] != '#') break;
-      if (next[at] == '.' && !is_digit(next[at + 1]) && is_word(next[at + 1]) &&
-          is_step_(next.substr(0, at))) {
-        width = word_width(at);
+    for (size_t at = 0; at + 1 < next.size(); ++at) {
+      if (next[at] == '-' || next[at] == '@' || next[at] == '#') {
+        is_odd = true;
+      } else if (!is_word(next[at])) {
+        const size_t inner = inner_width(next.substr(at));
+        if (inner == 0) break;
+        at += inner - 1;
+      } else if (is_odd && next[at] == '.' && !is_digit(next[at + 1]) && is_word(next[at + 1]) &&
+                 is_step_(next.substr(0, at))) {
+        width = name_width(at);
       }
     }
     return width;
@@ -279,6 +317,11 @@ class Parser {
 
 std::variant<Expression, SyntaxError> parse_expression(std::string text, const IsStep& is_step) {
   return Parser(std::move(text), is_step).parse();
+}
+
+bool is_question(std::string_view name) {
+  const std::string word = lower_case(name.substr(0, name.find_first_of("( \t\n\r\f\v")));
+  return name.ends_with(')') && (word == "has" || word == "exists");
 }
 
 std::optional<Number> named_constant(std::string_view name) {

@@ -78,11 +78,11 @@ struct Decks::Contents {
     return all_parsed;
   }
 
-  void expand_all(Reporter& reporter, const Visit& visit) {
+  void expand_all(JobOrder* order, Reporter& reporter, const Visit& visit) {
     for (uint64_t plan = 0; plan < plans.size(); ++plan) {
       for (const uint32_t combination : plans[plan]->members()) {
         files.uses.start_writer();
-        const Job job = plans[plan]->expand(combination, files, reporter);
+        const Job job = plans[plan]->expand(combination, files, order, reporter);
         if (visit && reporter.empty()) visit(job, plan << combination_bits | combination);
       }
     }
@@ -102,10 +102,14 @@ Decks Decks::read(const std::vector<Path>& files, const DeckOptions& options, co
   Reporter reporter;
   check_device(options.device, reporter);
   const bool all_parsed = contents.add_plans(files, reporter);
-  contents.expand_all(reporter, visit);
+  // It takes memory for each name, so it is left empty unless some job waits.
+  JobOrder order;
+  const bool any_waits = std::ranges::any_of(contents.plans, &JobPlan::has_after);
+  contents.expand_all(any_waits ? &order : nullptr, reporter, visit);
+  order.check(all_parsed, reporter);
   if (all_parsed) check_overrides(options.overrides, contents.plans, reporter);
   if (contents.files.uses.find_suspects()) {
-    contents.expand_all(reporter, {});
+    contents.expand_all(nullptr, reporter, {});
     contents.files.uses.report_clashes(reporter);
   }
   contents.files.seal();
@@ -158,7 +162,7 @@ Result<Job> Decks::restored(uint64_t ordinal) const {
                                      reporter);
   }
   if (combination >= plan->combination_count()) return absent();
-  Job job = plan->expand(combination, contents.files, reporter);
+  Job job = plan->expand(combination, contents.files, nullptr, reporter);
   if (reporter.empty()) return job;
   const Diagnostic first = reporter.diagnostics()[0];
   return error("{} the stored deck {} cannot be expanded: {}", first.code, first.file,

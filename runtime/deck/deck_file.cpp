@@ -18,7 +18,7 @@
 namespace booth {
 namespace {
 
-constexpr size_t deepest_nesting = 64;
+constexpr size_t deepest_nesting = 128;
 constexpr uint64_t most_nodes_from_aliases = 1'000'000;
 
 using Kind = Node::Kind;

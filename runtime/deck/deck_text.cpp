@@ -1,199 +1,189 @@
 #include <algorithm>
-#include <cmath>
+#include <unordered_set>
 
+#include "runtime/deck/action_text.h"
 #include "runtime/deck/deck.h"
-#include "runtime/deck/outline.h"
+#include "runtime/deck/read_control.h"
+#include "spool/base/spelling.h"
 
 namespace booth {
 namespace {
 
 using Kind = Outline::Kind;
 
-// Dollars are doubled, so that reading it again replaces nothing.
-Outline text(std::string_view value) {
-  Outline outline;
-  outline.text.reserve(value.size());
-  for (const char letter : value) outline.text.append(letter == '$' ? 2 : 1, letter);
-  return outline;
+std::string time_text(std::chrono::milliseconds time) {
+  return time.count() % 1000 == 0 ? fmt::format("{}s", time.count() / 1000)
+                                  : fmt::format("{}ms", time.count());
 }
 
-Outline number(Number value) {
-  return {std::isfinite(value) ? Kind::number : Kind::text, number_text(value)};
+std::string size_text(uint64_t bytes) {
+  size_t unit = 0;
+  for (; unit < 4 && bytes % 1024 == 0; ++unit) bytes /= 1024;
+  return fmt::format("{}{}", bytes, "BKMGT"[unit]);
 }
 
-Outline formula(const Formula& value) {
-  return value.expression ? text(value.text()) : number(value.constant);
+// Of a job or a step.
+void write_limits(Outline& out, const auto& owner) {
+  if (owner.time) out.key("time").text(time_text(*owner.time));
+  if (owner.region_bytes) out.key("region").text(size_text(*owner.region_bytes));
+  if (owner.output_lines) write_number(out.key("outlim"), *owner.output_lines);
 }
 
-Outline duration(std::chrono::milliseconds time) {
-  return text(time.count() % 1000 == 0 ? fmt::format("{}s", time.count() / 1000)
-                                       : fmt::format("{}ms", time.count()));
+void write_control(Outline& out, const Control& control) {
+  if (control.condition) out.key("if").text(control.condition->text);
+  if (control.continues) out.key("continue").number("true");
+  if (control.expected.rc) write_number(out.key("expect_rc"), *control.expected.rc);
+  if (!control.expected.abend.empty()) out.key("expect_abend").text(control.expected.abend);
 }
 
-template <class Item, class Convert>
-Outline list(const std::vector<Item>& items, Convert convert) {
-  Outline outline{Kind::list};
-  for (const Item& item : items) outline.children.push_back(convert(item));
-  return outline;
-}
+// A call that says nothing of its own is shown as its steps alone, under their full names. Any
+// other is a group, and the names of its steps begin after its own.
+class StepsText {
+ public:
+  StepsText(const Job& job, Outline& out)
+      : job_(job),
+        out_(out),
+        actions_{out, [this](const std::string& step) { return is_hidden(step); }} {}
 
-Outline unwrapped(Outline list) {
-  return list.children.size() == 1 ? std::move(list.children[0]) : std::move(list);
-}
-
-void add_unless_empty(Outline& map, std::string_view key, Outline value) {
-  if (!value.text.empty() || !value.children.empty()) map.add(key, std::move(value));
-}
-
-void add_source(Outline&, const OutputData&) {}
-
-void add_source(Outline& map, const GeneratedData& data) {
-  constexpr std::string_view words[] = {"", "iota", "random", "normal"};
-  Outline init{Kind::map};
-  if (data.kind == GeneratedData::Kind::uniform) {
-    init.add("uniform", list(std::vector{data.low, data.high}, number));
-  } else {
-    init = data.kind == GeneratedData::Kind::constant ? number(data.low)
-                                                      : text(words[static_cast<int>(data.kind)]);
+  void write_list(size_t end, const Inherited& inherited) {
+    out_.key("steps").nest(Kind::rows, [&] {
+      while (next_step_ < end) out_.nest(Kind::table, [&] { write_item(inherited); });
+    });
   }
-  map.add("init", std::move(init));
-  if (data.seed) map.add("seed", number(*data.seed));
-}
 
-void add_source(Outline& map, const ListedData& data) {
-  map.add("values", list(data.values, number));
-}
-void add_source(Outline& map, const ComputedData& data) { map.add("expr", formula(data.formula)); }
-void add_source(Outline& map, const BufferName& name) { map.add("from", text(name.text())); }
-
-void add_source(Outline& map, const CataloguedData& data) {
-  add_unless_empty(map, "column", text(data.column));
-}
-
-void add_source(Outline& map, const FileData& data) {
-  map.add("path", text(data.path));
-  add_unless_empty(map, "column", text(data.column));
-}
-
-Outline described(const DataDescription& data) {
-  Outline map{Kind::map};
-  add_unless_empty(map, "shape", unwrapped(list(data.shape, formula)));
-  if (data.type) map.add("type", text(name_of(*data.type)));
-  std::visit([&](const auto& source) { add_source(map, source); }, data.source);
-  add_unless_empty(map, "save", text(data.save));
-  return map;
-}
-
-Outline described(const std::vector<Formula>& components) {
-  return unwrapped(list(components, formula));
-}
-
-Outline described(const auto&) { bug("the reader refuses this argument"); }
-
-Outline described(const TextExpectation& expect) {
-  Outline map{Kind::map};
-  add_unless_empty(map, "contains", unwrapped(list(expect.contains, text)));
-  add_unless_empty(map, "matches", unwrapped(list(expect.matches, text)));
-  return map;
-}
-
-Outline source(const CompileRequest& unit) {
-  if (!unit.inline_source) return text(unit.path);
-  constexpr std::string_view languages[] = {"cuda", "hip", "opencl"};
-  Outline table{Kind::table};
-  table.add("lang", text(languages[static_cast<int>(unit.language)]));
-  table.add("source", {Kind::text, *unit.inline_source});
-  return table;
-}
-
-void add_action(Outline&, const auto&) { bug("the reader refuses this verb"); }
-
-void add_action(Outline& table, const CompileStep& step) {
-  table.add("compile", unwrapped(list(step.units, source)));
-  add_unless_empty(table, "define", list(step.units[0].defines, text));
-  add_unless_empty(table, "include", list(step.units[0].includes, text));
-  add_unless_empty(table, "options", list(step.units[0].options, text));
-}
-
-void add_action(Outline& table, const LinkStep& step) {
-  Outline inputs = list(step.steps, text);
-  for (const CompileRequest& unit : step.sources) inputs.children.push_back(source(unit));
-  table.add("link", unwrapped(std::move(inputs)));
-}
-
-void add_action(Outline& table, const RunStep& step) {
-  table.add("run", text(step.kernel));
-  table.add("module", text(step.module));
-  table.add("device", text(step.device));
-  add_unless_empty(table, "threads", described(step.threads));
-  add_unless_empty(table, "grid", described(step.grid));
-  add_unless_empty(table, "block", described(step.block));
-  if (step.shared_bytes.expression || step.shared_bytes.constant != 0) {
-    table.add("shared", formula(step.shared_bytes));
+ private:
+  // A call that begins where a loop does holds the loop, for a loop's first step is its own.
+  void write_item(const Inherited& inherited) {
+    while (next_call_ < job_.calls.size() && job_.calls[next_call_].steps.first == next_step_) {
+      const Call& call = job_.calls[next_call_++];
+      if (is_shown_as_group(call)) return write_group(call, inherited);
+    }
+    write_step(job_.steps[next_step_++], inherited);
   }
-  if (step.repeat > 0) table.add("repeat", number(step.repeat));
-  Outline arguments{Kind::table};
-  // In capitals, so that it cannot collide with a parameter called columns.
-  const bool collides = std::ranges::count(step.arguments, "columns", &Argument::name) > 0;
-  add_unless_empty(arguments, collides ? "COLUMNS" : "columns", text(step.columns));
-  for (const Argument& argument : step.arguments) {
-    arguments.add(argument.name,
-                  std::visit([](const auto& value) { return described(value); }, argument.value));
+
+  void write_name(std::string_view name) {
+    out_.key("name").text(name.substr(groups_.empty() ? 0 : groups_.back().size() + 1));
   }
-  add_unless_empty(table, "args", std::move(arguments));
+
+  void write_group(const Call& call, const Inherited& inherited) {
+    write_name(call.name);
+    write_control(out_, call.control);
+    if (call.kind == Call::Kind::plain) return write_body(call, inherited);
+    out_.key("instances").nest(Kind::rows, [&] {
+      while (next_step_ < call.steps.end) {
+        const Call& instance = job_.calls[next_call_++];
+        const std::string_view label = std::string_view(instance.name).substr(call.name.size() + 1);
+        out_.nest(Kind::table, [&] {
+          out_.key("name").text(label.substr(0, label.size() - 1));
+          write_body(instance, inherited);
+        });
+      }
+    });
+  }
+
+  void write_body(const Call& call, const Inherited& inherited) {
+    groups_.emplace_back(call.name);
+    write_list(call.steps.end, inherited);
+    groups_.pop_back();
+  }
+
+  void write_step(const Step& step, Inherited inherited) {
+    write_name(step.name);
+    std::visit([&](const auto& action) { actions_.write(action); }, step.action);
+    const bool is_host = std::holds_alternative<HostStep>(step.action);
+    if (is_host) write_symbols(out_, "set", step.symbols);
+    write_control(out_, step.control);
+    write_limits(out_, step);
+    if (step.sysout != inherited.sysout) out_.key("sysout").text({&step.sysout, 1});
+    if (step.maxrc != inherited.maxrc_for(step.action)) {
+      write_number(out_.key("maxrc"), step.maxrc);
+      inherited.maxrc = step.maxrc;
+    }
+    if (step.retries > 0) write_number(out_.key("retry"), step.retries);
+    if (const auto* const loop = std::get_if<LoopStep>(&step.action)) {
+      inherited.sysout = step.sysout;
+      groups_.emplace_back(step.name);
+      write_list(loop->end, inherited);
+      actions_.write_end(*loop);
+      groups_.pop_back();
+    }
+  }
+
+  bool is_hidden(const std::string& step) {
+    if (groups_.empty()) return false;
+    if (names_.empty()) {
+      for (const Step& each : job_.steps) names_.insert(lower_case(each.name));
+    }
+    return std::ranges::any_of(groups_, [&](std::string_view group) {
+      return names_.contains(lower_case(std::string(group) + "." + step));
+    });
+  }
+
+  const Job& job_;
+  Outline& out_;
+  ActionText actions_;
+  size_t next_step_ = 0;
+  size_t next_call_ = 0;
+  std::vector<std::string_view> groups_;  // And loops, that the next step stands in.
+  std::unordered_set<std::string> names_;
+};
+
+void write_route(Outline& out, const Route& route) {
+  const std::string_view output_class =
+      route.output_class ? std::string_view(&*route.output_class, 1) : "";
+  if (route.path.empty()) return out.text(route.discard ? "discard" : output_class);
+  out.nest(Kind::map, [&] {
+    if (route.output_class) out.key("class").text(output_class);
+    out.key("path").text(route.path);
+  });
 }
 
-void add_action(Outline& table, const ValidateStep& step) {
-  table.add("validate", text(step.subject.text()));
-  table.add("expect",
-            std::visit([](const auto& expect) { return described(expect); }, step.expect));
-  Outline tolerance{Kind::map};
-  if (step.tolerance.abs) tolerance.add("abs", number(*step.tolerance.abs));
-  if (step.tolerance.rel) tolerance.add("rel", number(*step.tolerance.rel));
-  if (step.tolerance.ulp) tolerance.add("ulp", number(*step.tolerance.ulp));
-  if (step.tolerance.outliers > 0) tolerance.add("outliers", number(step.tolerance.outliers));
-  add_unless_empty(table, "tolerance", std::move(tolerance));
+void write_predecessor(Outline& out, const Predecessor& earlier) {
+  if (!earlier.any_outcome) return out.text(earlier.job);
+  out.nest(Kind::map, [&] {
+    out.key("jobs").text(earlier.job);
+    out.key("when").text("ended");
+  });
 }
 
-Outline step_outline(const Step& step) {
-  const Step defaults;
-  Outline table{Kind::table};
-  table.add("name", text(step.name));
-  std::visit([&](const auto& action) { add_action(table, action); }, step.action);
-  if (step.time) table.add("time", duration(*step.time));
-  if (step.sysout != defaults.sysout) table.add("sysout", text({&step.sysout, 1}));
-  if (step.maxrc != defaults.maxrc) table.add("maxrc", number(step.maxrc));
-  return table;
+void write_scheduling(Outline& out, const Job& job) {
+  static const Job defaults;
+  if (job.job_class != defaults.job_class) out.key("class").text({&job.job_class, 1});
+  if (job.priority != defaults.priority) write_number(out.key("priority"), job.priority);
+  if (job.cores != defaults.cores) write_number(out.key("cores"), job.cores);
+  if (job.keep != defaults.keep) out.key("keep").text(job.keep == Keep::all ? "all" : "none");
+  if (job.typrun != defaults.typrun)
+    out.key("typrun").text(job.typrun == Typrun::scan ? "scan" : "hold");
+  if (job.after.empty()) return;
+  out.key("after").nest(Kind::list, [&] {
+    for (const Predecessor& earlier : job.after) write_predecessor(out, earlier);
+  });
 }
 
-Outline target(const Route& route) {
-  if (route.discard) return text("discard");
-  Outline output_class = text(route.output_class ? std::string(1, *route.output_class) : "");
-  if (route.path.empty()) return output_class;
-  Outline map{Kind::map};
-  add_unless_empty(map, "class", std::move(output_class));
-  map.add("path", text(route.path));
-  return map;
-}
-
-Outline job_outline(const Job& job) {
-  Outline table{Kind::table}, symbols{Kind::map}, routes{Kind::table};
-  for (const Symbol& symbol : job.symbols) symbols.add(symbol.name, text(symbol.value));
-  for (const Route& route : job.routes) routes.add(route.pattern, target(route));
-  table.add("job", text(job.name));
-  add_unless_empty(table, "set", std::move(symbols));
-  table.add("seed", number(job.seed));
-  table.add("msgclass", text({&job.msgclass, 1}));
-  if (job.time) table.add("time", duration(*job.time));
-  add_unless_empty(table, "route", std::move(routes));
-  table.add("steps", list(job.steps, step_outline));
-  return table;
+std::string job_text(const Job& job, bool json) {
+  Outline out(json);
+  out.nest(Kind::table, [&] {
+    out.key("job").text(job.name);
+    write_symbols(out, "set", job.symbols);
+    write_number(out.key("seed"), job.seed);
+    out.key("msgclass").text({&job.msgclass, 1});
+    write_scheduling(out, job);
+    write_limits(out, job);
+    write_symbols(out, "env", job.environment);
+    if (!job.routes.empty()) {
+      out.key("route").nest(Kind::table, [&] {
+        for (const Route& route : job.routes) write_route(out.key(route.pattern), route);
+      });
+    }
+    StepsText(job, out).write_list(job.steps.size(), {});
+  });
+  return out.take();
 }
 
 }  // namespace
 
-std::string deck_text(const Job& job) { return as_yaml(job_outline(job)); }
+std::string deck_text(const Job& job) { return job_text(job, false); }
 
-std::string deck_json(const Job& job) { return as_json(job_outline(job)); }
+std::string deck_json(const Job& job) { return job_text(job, true); }
 
 }  // namespace booth

@@ -28,6 +28,15 @@ bool has_word(std::string_view words, std::string_view word) {
   return false;
 }
 
+size_t word_index(std::string_view words, std::string_view word) {
+  size_t index = 0;
+  for (size_t at = 0, end = 0; at < words.size(); at = end + 1, ++index) {
+    end = std::min(words.find(' ', at), words.size());
+    if (words.substr(at, end - at) == word) break;
+  }
+  return index;
+}
+
 std::vector<std::string> words_of(std::string_view words) {
   constexpr std::string_view spaces = " \t\n";
   std::vector<std::string> all;
@@ -116,6 +125,32 @@ std::vector<Value> Fields::layers(std::string_view key) const {
   return values;
 }
 
+std::vector<NamedValue> Fields::entries(std::string_view key) const {
+  std::vector<NamedValue> all;
+  for (const Field& field : fields_) {
+    if (field.keyword != key) continue;
+    const Value map = field.value;
+    if (!map.is(Node::Kind::map)) entries_of(map, fmt::format("`{}`", key), reporter_);
+    // An entry is replaced before it is read, since it may be the one that is wrong.
+    std::erase_if(all, [&](const NamedValue& lower) {
+      return std::ranges::any_of(map.node->entries, [&](const Node::Entry& entry) {
+        return entry.key->text == lower.key->text;
+      });
+    });
+    all.reserve(all.size() + map.node->entries.size());
+    for (const Node::Entry& entry : map.node->entries)
+      all.push_back({entry.key, map.at(entry.value)});
+  }
+  return all;
+}
+
+Fields Fields::rescoped(const std::function<Scope*(Scope*)>& replace) const {
+  Fields copy = *this;
+  copy.map_.scope = replace(map_.scope);
+  for (Field& field : copy.fields_) field.value.scope = replace(field.value.scope);
+  return copy;
+}
+
 std::string_view Fields::one_of(std::string_view alternatives) const {
   const Field* chosen = nullptr;
   for (const Field& field : fields_) {
@@ -138,6 +173,14 @@ const std::vector<Node::Entry>& entries_of(Value map, std::string_view what, Rep
                     fmt::format("{} must be a map of `key: value` pairs", what));
   }
   return map ? map.node->entries : none;
+}
+
+void bind_all(Value map, std::string_view what, Reporter& reporter) {
+  for (const Node::Entry& entry : entries_of(map, what, reporter)) {
+    if (check_symbol_name(*entry.key, reporter)) {
+      map.scope->bindings.push_back({entry.key->text, map.at(entry.value)});
+    }
+  }
 }
 
 std::vector<Value> items_of(Value list) {

@@ -15,7 +15,15 @@ struct Keys {
 };
 
 bool has_word(std::string_view words, std::string_view word);
+/// From 0; the number of words, if it is not among them.
+size_t word_index(std::string_view words, std::string_view word);
 std::vector<std::string> words_of(std::string_view words);
+
+/// An entry of a map whose keys are the user's own.
+struct NamedValue {
+  const Node* key;
+  Value value;
+};
 
 /// A map of keywords, in any letter case. An unknown, repeated or unsupported key is reported. A
 /// misspelt one is then read as the key it resembles, so that one slip makes one message.
@@ -34,6 +42,12 @@ class Fields {
 
   /// From each map that has the key, lowest first.
   std::vector<Value> layers(std::string_view key) const;
+
+  /// The entries of the map under the key. Those of a higher map replace single entries.
+  std::vector<NamedValue> entries(std::string_view key) const;
+
+  /// A copy in which each value has the scope that `replace` gives for its own.
+  Fields rescoped(const std::function<Scope*(Scope*)>& replace) const;
 
   /// Which of these keys is given, or nothing. Two in one map are reported.
   std::string_view one_of(std::string_view alternatives) const;
@@ -64,6 +78,9 @@ class Fields {
 /// The entries of a map whose keys are the user's own. Absent or empty, it has none; anything but
 /// a map is reported.
 const std::vector<Node::Entry>& entries_of(Value map, std::string_view what, Reporter& reporter);
+
+/// Makes each entry of the map a symbol of the map's own scope.
+void bind_all(Value map, std::string_view what, Reporter& reporter);
 
 /// The items of a list, or else the one value, if there is one.
 std::vector<Value> items_of(Value list);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/deck/read_control.h"
 #include "runtime/deck/read_steps.h"
 #include "runtime/deck/read_verbs.h"
 #include "spool/base/spelling.h"
@@ -10,9 +11,10 @@ namespace booth {
 namespace {
 
 constexpr size_t most_members = 1'000'000;
+constexpr Number most_cores = 100'000;
 constexpr Keys job_keys = {"a job",
-                           "job set matrix where steps seed time msgclass route device proclib",
-                           "class priority after keep region outlim env typrun"};
+                           "job steps set matrix where class priority cores after typrun keep time "
+                           "region outlim seed env msgclass route device proclib"};
 
 Route read_route(const std::string& pattern, Value target, MemberReader& reader) {
   Route route{pattern};
@@ -64,6 +66,20 @@ ProcedureFolders read_procedure_folders(Value proclib, const DeckFile& deck, Mem
   return folders;
 }
 
+void read_scheduling(const Fields& fields, MemberReader& reader, Job& job) {
+  job.job_class = reader.class_name(fields["class"], "a job class").value_or(job.job_class);
+  job.priority = static_cast<int>(
+      reader.whole_number(fields["priority"], "`priority`", 0, 15).value_or(job.priority));
+  job.cores = static_cast<uint32_t>(
+      reader.whole_number(fields["cores"], "`cores`", 1, most_cores).value_or(job.cores));
+  job.time = reader.duration(fields["time"]);
+  job.region_bytes = reader.bytes(fields["region"], "`region`");
+  job.output_lines = read_output_limit(fields["outlim"], reader);
+  job.keep = reader.choice<Keep>(fields["keep"], {"`keep`", "failed all none"}).value_or(job.keep);
+  job.typrun =
+      reader.choice<Typrun>(fields["typrun"], {"`typrun`", "run scan hold"}).value_or(job.typrun);
+}
+
 }  // namespace
 
 JobPlan::JobPlan(const Node& document, uint64_t drawn_seed, const DeckOptions& options,
@@ -71,6 +87,7 @@ JobPlan::JobPlan(const Node& document, uint64_t drawn_seed, const DeckOptions& o
     : document_(&document), options_(&options), drawn_seed_(drawn_seed) {
   Scope scope{.file = document.file};
   const Fields fields({&document, &scope}, job_keys, reporter);
+  has_after_ = static_cast<bool>(fields["after"]);
   for (const Node::Entry& entry : entries_of(fields["set"], "`set`", reporter)) {
     if (!check_symbol_name(*entry.key, reporter)) continue;
     set_.push_back(&entry);
@@ -106,7 +123,8 @@ void JobPlan::select_members(Reporter& reporter) {
                             [&](uint32_t combination) { bind_symbols(combination, scope); });
 }
 
-Job JobPlan::expand(uint32_t combination, NamedFiles& files, Reporter& reporter) const {
+Job JobPlan::expand(uint32_t combination, NamedFiles& files, JobOrder* order,
+                    Reporter& reporter) const {
   Scope scope{.file = document_->file};
   bind_symbols(combination, scope);
   const Fields fields({document_, &scope}, job_keys, reporter);
@@ -118,7 +136,9 @@ Job JobPlan::expand(uint32_t combination, NamedFiles& files, Reporter& reporter)
   job.member = matrix_.label(job.symbols);
   job.msgclass = reader.class_name(fields["msgclass"], "an output class").value_or(job.msgclass);
   job.seed = read_seed(fields["seed"], drawn_seed_, reader);
-  job.time = reader.duration(fields["time"]);
+  read_scheduling(fields, reader, job);
+  JobOrder::read(fields["after"], job, order, reader);
+  job.environment = read_environment(fields, {}, reader);
   // --device beats the job's, which then need only be a device of the language.
   reader.keyword(fields["device"], device_words, !options_->device.empty());
   for (const Node::Entry& entry : entries_of(fields["route"], "`route`", reporter)) {
@@ -126,8 +146,11 @@ Job JobPlan::expand(uint32_t combination, NamedFiles& files, Reporter& reporter)
   }
   ProcedureFolders folders = read_procedure_folders(fields["proclib"], *document_->file, reader);
   folders.installed = options_->installed_procedures;
+  reader.any_file_may_appear = !job.after.empty();
   read_steps(fields.required("steps"), folders, reader);
   job.steps = reader.take_steps();
+  job.calls = std::move(reader.calls);
+  job.datasets = std::move(reader.datasets);
   return job;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/deck/deck.h"
+#include "runtime/deck/job_order.h"
 #include "runtime/deck/matrix.h"
 
 namespace booth {
@@ -18,11 +19,14 @@ class JobPlan {
   void select_members(Reporter& reporter);
   const std::vector<uint32_t>& members() const { return members_; }
 
+  bool has_after() const { return has_after_; }
+
   /// The symbols that --set may override.
   const std::vector<std::string>& declared() const { return declared_; }
 
-  /// Reports the member's mistakes; if there are any, the job is incomplete.
-  Job expand(uint32_t combination, NamedFiles& files, Reporter& reporter) const;
+  /// Reports the member's mistakes; if there are any, the job is incomplete. Adds it to `order`, if
+  /// there is one.
+  Job expand(uint32_t combination, NamedFiles& files, JobOrder* order, Reporter& reporter) const;
 
  private:
   void bind_symbols(uint64_t combination, Scope& scope) const;
@@ -35,6 +39,7 @@ class JobPlan {
   Matrix matrix_;
   std::vector<uint32_t> members_;
   uint64_t drawn_seed_ = 0;
+  bool has_after_ = false;
 };
 
 }  // namespace booth

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "runtime/deck/condition.h"
-#include "runtime/deck/read_steps.h"
 
 namespace booth {
 namespace {
@@ -43,13 +42,15 @@ Matrix Matrix::read(const Fields& owner, const std::vector<Symbol>& overrides,
 std::vector<uint32_t> Matrix::select(Scope& scope, size_t most, std::string_view things,
                                      Reporter& reporter,
                                      const std::function<void(uint32_t)>& bind) const {
-  const std::optional<Condition> condition = Condition::read({condition_, &scope}, reporter);
+  const Value where{condition_, &scope};
+  const std::optional<Expression> condition = parse_condition(where, "`where`", reporter);
   std::vector<uint32_t> chosen;
   bool faulty = false;
   for (uint32_t combination = 0; combination < size_ && chosen.size() <= most && !faulty;
        ++combination) {
     if (condition) bind(combination);
-    const std::optional<bool> holds = condition ? condition->holds(scope, reporter) : true;
+    const std::optional<bool> holds =
+        condition ? holds_for_symbols(*condition, where, reporter) : true;
     faulty = !holds.has_value();
     if (holds.value_or(true)) chosen.push_back(combination);
   }

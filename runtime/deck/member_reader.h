@@ -2,11 +2,11 @@
 
 #include <map>
 #include <set>
-#include <unordered_map>
 
 #include "runtime/deck/fields.h"
 #include "runtime/deck/job.h"
 #include "runtime/deck/named_files.h"
+#include "runtime/deck/step_names.h"
 
 namespace booth {
 
@@ -14,8 +14,9 @@ namespace booth {
 struct FormulaNames {
   bool earlier_buffers = false;  ///< `len(GO.x)` and `GO.x[0]`.
   bool elements = false;         ///< `i` and `GO.x`.
-  /// If set, `len(x)` is allowed, and each `x` is added here with its place.
-  std::vector<std::pair<std::string, Place>>* lengths = nullptr;
+  /// If set, `len(x)` is allowed. It gives the full name of the step's own buffer `x`, or nothing
+  /// if `x` is to be looked for in an earlier step.
+  std::function<std::optional<std::string>(const std::string& name, const Place&)> own_buffer;
 };
 
 /// Gives types to the values of one member job, and keeps the steps that have been read so far. A
@@ -34,6 +35,12 @@ class MemberReader {
   std::optional<std::string> name(Value value, std::string_view what);
   /// One of `keys`, in lower case. One that is `unused` may be unsupported.
   std::optional<std::string> keyword(Value value, const Keys& keys, bool unused = false);
+  /// The position of the keyword among `keys`, as an enumerator.
+  template <class Choice>
+  std::optional<Choice> choice(Value value, const Keys& keys) {
+    const std::optional<std::string> word = keyword(value, keys);
+    return word ? std::optional(static_cast<Choice>(word_index(keys.known, *word))) : std::nullopt;
+  }
   /// `kind` is such as "an output class".
   std::optional<char> class_name(Value value, std::string_view kind);
   std::optional<std::chrono::milliseconds> duration(Value value, std::string_view what = "`time`",
@@ -41,24 +48,38 @@ class MemberReader {
   /// Such as 2G.
   std::optional<uint64_t> bytes(Value value, std::string_view what);
   std::optional<bool> truth(Value value, std::string_view what);
+
   std::optional<std::string> path(Value value, std::string_view what);
-  void require_usable(Value value, const std::string& path, NamedFiles::Use use,
+  /// By an earlier step.
+  bool is_saved(const std::string& path) const;
+  /// Whether the file may be made or changed before the step being read runs.
+  bool may_appear(const std::string& path) const { return any_file_may_appear || is_saved(path); }
+  /// Notes the file as an input. Returns whether it is there already, and fit for the use.
+  bool require_usable(Value value, const std::string& path, NamedFiles::Use use,
                       const std::string& column = "");
+  bool may_have_column(const std::string& table, const std::string& column);
+  /// For a file that the step being read writes. `what` is saved there.
+  void note_saved(Value value, const std::string& path, const std::string& what);
 
   std::optional<Formula> formula(Value value, std::string_view what, const FormulaNames& names);
   std::optional<Number> number(Value value, std::string_view what);
   std::optional<Number> whole_number(Value value, std::string_view what, Number least, Number most);
 
-  /// The index of an earlier step, looked for in this call and then in its callers.
-  std::optional<size_t> find_step(std::string_view name, const Scope* from) const;
-  std::optional<size_t> step(Value value, const Text& name);
-  /// `STEP.ARG`, `STEP.ARG.before` or, if allowed, `STEP.SYSPRINT`.
-  std::optional<BufferName> buffer(Value value, std::string_view what, bool allow_sysprint = false);
+  /// An earlier step or call. A name that the caller passed in, and so has another `origin` than
+  /// `value`, means the caller's if it has one.
+  const StepNames::Named* look_for(std::string_view name, const Scope* origin, Value value,
+                                   StepNames::Wanted wanted = StepNames::Wanted::step) const;
+  /// The same, but reports why there is none that may be used.
+  const StepNames::Named* require_step(std::string_view name, const Scope* origin, Value value,
+                                       const Place& place,
+                                       StepNames::Wanted wanted = StepNames::Wanted::step);
 
-  /// `damaged`: its mistakes have been reported, so any reference into it passes.
-  void add_step(Step step, Value name, bool damaged);
-  /// The same for a call whose steps are unknown.
-  void add_damaged_call(const std::string& name);
+  /// `named` is a buffer that is not read, and `text` may also be SYSPRINT or SYSTERM.
+  enum class Subject : uint8_t { buffer, named, text };
+  /// `STEP.ARG` or `STEP.ARG.before`.
+  std::optional<BufferName> buffer(Value value, std::string_view what,
+                                   Subject subject = Subject::buffer);
+
   /// Works out which buffers each step keeps and releases.
   std::vector<Step> take_steps();
 
@@ -66,20 +87,37 @@ class MemberReader {
   Reporter& reporter;
   const Scope* scope = nullptr;  ///< That of the step being read.
   std::vector<Step> steps;
-  std::set<std::string> saved_files;  ///< By the steps so far.
+  std::vector<Call> calls;
+  StepNames step_names;
+  std::optional<size_t> outermost_loop;    ///< That the step being read stands in.
+  std::vector<StepRange> other_instances;  ///< Of each matrix that it stands in.
   std::optional<size_t> latest_module;
   bool module_may_be_missing = false;  ///< A damaged step may have been meant to make one.
+  bool any_file_may_appear = false;    ///< A host program or another job runs first.
+  std::vector<DatasetUse> datasets;
+  std::map<std::string, size_t> dataset_writers;  ///< The latest step that writes each generation.
 
  private:
+  struct Saver {
+    size_t first = 0;  // Of the steps that save the file.
+    size_t latest = 0;
+    std::string what;
+  };
+  struct LastUse {
+    size_t owner = 0;
+    size_t user = 0;
+  };
+
   std::optional<BufferName> find_buffer(std::string_view name, const Scope* origin, Value value,
-                                        const Place& place, bool allow_sysprint);
+                                        const Place& place, Subject subject);
+  std::optional<BufferName> buffer_of(size_t owner, BufferName name, Value value,
+                                      const Place& place, Subject subject);
   void report_no_step(std::string_view name, Value value, const Place& place);
   bool resolve_names(Expression& expression, const Text& text, Value value,
                      const FormulaNames& names);
 
-  std::unordered_map<std::string, size_t> step_indices_;  // By lower-case name.
-  std::set<std::string> damaged_;                         // Likewise.
-  std::map<BufferName, size_t> last_uses_;
+  std::map<std::string, Saver> saved_files_;
+  std::map<BufferName, LastUse> last_uses_;
 };
 
 }  // namespace booth

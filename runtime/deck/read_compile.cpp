@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "runtime/deck/read_datasets.h"
 #include "runtime/deck/read_verbs.h"
 #include "spool/base/spelling.h"
 
@@ -94,6 +95,48 @@ std::vector<Value> at_least_one(Value list, std::string_view what, MemberReader&
   return items;
 }
 
+std::string read_save(Value save, MemberReader& reader) {
+  std::string path = reader.path(save, "`save`").value_or("");
+  if (is_source_file(path) || has_word("h cuh job proc", extension_of(path))) {
+    reader.report(save, Mistake::bad_value,
+                  fmt::format("a load module cannot be saved as a .{} file", extension_of(path)),
+                  "its name ends in .lmod, by convention");
+  } else if (!path.empty()) {
+    reader.note_saved(save, path, "the load module");
+  }
+  return path;
+}
+
+std::optional<StoredModule> read_module_file(Value value, MemberReader& reader) {
+  const std::optional<std::string> path = reader.path(value, "a load module");
+  if (!path) return std::nullopt;
+  if (is_source_file(*path)) {
+    reader.report(value, Mistake::bad_value, fmt::format("{} is source, not a load module", *path),
+                  "compile it in an earlier step");
+  } else {
+    reader.require_usable(value, *path, NamedFiles::Use::file);
+  }
+  return *path;
+}
+
+std::optional<StoredModule> read_stored_module(Value map, MemberReader& reader) {
+  const Fields fields(map, {"a load module", "path dsn disp"}, reader.reporter);
+  if (fields.one_of("path dsn").empty() && map.node->entries.empty()) {
+    reader.report(map, Mistake::wrong_form, "a load module is {path: FILE} or {dsn: NAME}");
+  }
+  if (auto dataset = read_dataset(fields, DatasetRole::read, reader)) return *std::move(dataset);
+  return read_module_file(fields["path"], reader);
+}
+
+// What is no step can only be a file, so this just chooses the message for a name that is neither.
+bool is_meant_as_file(const Text& name, MemberReader& reader) {
+  const std::string path = reader.files.resolve(name.origin->file->folder, name.text);
+  const bool has_folder = name.text.substr(0, name.text.find('[')).find('/') != std::string::npos;
+  return has_folder || has_word("lmod mod", extension_of(name.text)) || is_source_file(name.text) ||
+         reader.is_saved(path) ||
+         reader.files.problem_with(path, NamedFiles::Use::file).message.empty();
+}
+
 }  // namespace
 
 CompileStep read_compile(const Fields& fields, MemberReader& reader) {
@@ -115,39 +158,54 @@ CompileStep read_compile(const Fields& fields, MemberReader& reader) {
     unit.includes = includes;
     unit.options = options;
   }
+  step.save = read_save(fields["save"], reader);
   return step;
 }
 
-std::optional<std::string> read_module_step(Value value, MemberReader& reader) {
-  const std::optional<Text> name = read_text(value, "a step's name", reader.reporter);
-  const std::optional<size_t> index = name ? reader.step(value, *name) : std::nullopt;
-  if (!index) return std::nullopt;
-  const Step& step = reader.steps[*index];
-  if (step.verb() == "compile" || step.verb() == "link") return step.name;
+std::optional<std::variant<const StepNames::Named*, StoredModule>> read_module(
+    Value value, MemberReader& reader) {
+  if (value.is(Node::Kind::map)) return read_stored_module(value, reader);
+  const std::optional<Text> name = read_text(value, "a step or file", reader.reporter);
+  if (!name) return std::nullopt;
+  if (reader.look_for(name->text, name->origin, value) == nullptr &&
+      is_meant_as_file(*name, reader)) {
+    return read_module_file(value, reader);
+  }
+  const StepNames::Named* const found =
+      reader.require_step(name->text, name->origin, value, place_of(*value.node));
+  if (found == nullptr) return std::nullopt;
+  const std::string_view verb = reader.steps[found->steps.first].verb();
+  if (verb == "compile" || verb == "link") return found;
   reader.report(value, Mistake::bad_value,
-                fmt::format("{} is a {} step, and makes no module", step.name, step.verb()));
+                fmt::format("the verb of {} is {}, which makes no module", found->name, verb));
   return std::nullopt;
 }
 
 LinkStep read_link(const Fields& fields, MemberReader& reader) {
   LinkStep step;
   for (const Value item : at_least_one(fields["link"], "link", reader)) {
-    const std::optional<std::string> name = reader.text(item, "a step or file");
-    if (!name) continue;
-    const bool is_step = reader.find_step(*name, reader.scope).has_value();
-    if (!is_step && is_source_file(*name)) {
+    const std::optional<Text> name = item.is(Node::Kind::scalar)
+                                         ? read_text(item, "a step or file", reader.reporter)
+                                         : std::nullopt;
+    if (name && is_source_file(name->text) &&
+        reader.look_for(name->text, name->origin, item) == nullptr) {
       step.sources.push_back(read_source_file(item, reader));
-    } else if (!is_step && (name->find('/') != std::string::npos ||
-                            has_word("bc ll ptx s o mod lmod", extension_of(*name)))) {
-      reader.report(item, Mistake::unsupported,
-                    "linking a file that is not source is not supported in this release");
-    } else if (const auto module = read_module_step(item, reader)) {
-      if (std::ranges::count(step.steps, *module) > 0) {
-        reader.report(item, Mistake::conflict, fmt::format("step {} is linked twice", *module));
-      }
-      step.steps.push_back(*module);
+      continue;
     }
+    const auto module = read_module(item, reader);
+    if (!module) continue;
+    if (const auto* const stored = std::get_if<StoredModule>(&*module)) {
+      step.modules.push_back(*stored);
+      continue;
+    }
+    const std::string& earlier = std::get<0>(*module)->name;
+    if (std::ranges::count(step.steps, earlier) > 0) {
+      reader.report(item, Mistake::conflict, fmt::format("step {} is linked twice", earlier));
+    }
+    step.steps.push_back(earlier);
   }
+  step.save = read_save(fields["save"], reader);
+  step.dataset = read_dataset(fields, DatasetRole::linked, reader);
   return step;
 }
 

@@ -5,6 +5,7 @@
 
 #include "runtime/data/expression.h"
 #include "runtime/data/input_file.h"
+#include "runtime/deck/read_datasets.h"
 #include "spool/base/spelling.h"
 
 namespace booth {
@@ -12,10 +13,8 @@ namespace {
 
 using Generated = GeneratedData::Kind;
 
-constexpr Keys argument_keys = {
-    "a buffer", "shape type init seed values expr path column from save", "dsn disp fields alias"};
-constexpr Keys reference_keys = {
-    "`expect`", "shape type init seed values expr path column from save", "dsn disp"};
+constexpr std::string_view data_keys =
+    "shape init type values expr path column from seed save dsn disp limit";
 constexpr Keys type_words = {"`type`", "f16 bf16 f32 f64 i8 i16 i32 i64 u8 u16 u32 u64"};
 constexpr Keys init_words = {"`init`", "zeros ones iota random normal"};
 constexpr size_t most_axes = 32;
@@ -55,64 +54,92 @@ GeneratedData read_init(Value value, MemberReader& reader) {
   return {.low = word == "ones" ? 1.0L : 0.0L};
 }
 
-std::optional<std::string> read_data_path(Value value, std::string_view what,
-                                          MemberReader& reader) {
-  std::optional<std::string> path = reader.path(value, what);
-  if (!path || data_format(*path)) return path;
-  if (lower_case(*path).ends_with(".npz")) {
-    reader.report(value, Mistake::unsupported, ".npz files are not supported in this release");
-  } else {
-    reader.report(value, Mistake::bad_value,
-                  fmt::format("{} must end in .npy, .csv, .tsv or .bin", what));
-  }
-  return std::nullopt;
-}
-
+// A program is handed the file of a `dd` as it is, unless a column is picked from it.
 FileData read_file_data(const Fields& fields, DataRole role, MemberReader& reader) {
+  using Use = NamedFiles::Use;
   const Value path = fields["path"], column = fields["column"];
-  FileData file{read_data_path(path, "`path`", reader).value_or(""),
+  const bool as_it_is = role == DataRole::file && !column;
+  FileData file{(as_it_is ? reader.path(path, "`path`") : read_data_path(path, "`path`", reader))
+                    .value_or(""),
                 reader.text(column, "`column`").value_or("")};
   if (file.path.empty()) return file;
-  reader.files.note(FileUses::Kind::input, file.path, *path.node);
   if (role == DataRole::reference)
     reader.files.note(FileUses::Kind::reference, file.path, *path.node);
-  const bool opens = reader.files.problem_with(file.path, NamedFiles::Use::file).message.empty();
-  if (!opens) reader.require_usable(path, file.path, NamedFiles::Use::file);
-  if (column && !is_table(file.path)) {
-    reader.report(column, Mistake::conflict, "`column` is for a .csv or .tsv file");
-  } else if (opens && is_table(file.path) && (!column || !file.column.empty())) {
-    reader.require_usable(column ? column : path, file.path, NamedFiles::Use::table, file.column);
+  const bool opens = reader.require_usable(path, file.path, as_it_is ? Use::anything : Use::file);
+  if (column && !is_table(file.path) && data_format(file.path) != DataFormat::npz) {
+    reader.report(column, Mistake::conflict, "`column` is for a .csv, .tsv or .npz file");
+  } else if (opens && !as_it_is && is_table(file.path) && (!column || !file.column.empty())) {
+    reader.require_usable(column ? column : path, file.path, Use::table, file.column);
   }
   return file;
 }
 
-void read_source(const Fields& fields, DataRole role, FormulaNames names, MemberReader& reader,
-                 DataDescription& data) {
-  const std::string_view key = fields.one_of("init values expr path from");
+// Returns whether the source has a length of its own.
+bool read_source(const Fields& fields, std::string_view key, DataRole role,
+                 const FormulaNames& names, MemberReader& reader, DataDescription& data) {
   const Value value = fields[key];
-  bool has_length = true;
   if (key == "init") {
     data.source = read_init(value, reader);
-    has_length = false;
   } else if (key == "values") {
     data.source = read_listed(value, reader);
   } else if (key == "expr") {
-    names.elements = true;
-    const std::optional<Formula> formula = reader.formula(value, "`expr`", names);
+    const std::optional<Formula> formula =
+        reader.formula(value, "`expr`", {names.earlier_buffers, true, names.own_buffer});
     data.source = ComputedData{formula.value_or(Formula())};
-    has_length = !formula ||
-                 (formula->expression && std::ranges::count(formula->expression->terms,
-                                                            Term::Kind::current, &Term::kind) > 0);
+    return !formula ||
+           (formula->expression &&
+            std::ranges::count(formula->expression->terms, Term::Kind::current, &Term::kind) > 0);
   } else if (key == "path") {
     data.source = read_file_data(fields, role, reader);
   } else if (key == "from") {
     data.source = reader.buffer(value, "`from`").value_or(BufferName());
   }
-  if (fields.has_refusals()) return;
-  if (role == DataRole::argument && (key.empty() || !has_length)) fields.required("shape");
-  if (role == DataRole::reference && key.empty()) {
-    reader.report(fields.map(), Mistake::missing_key, "`expect` needs values to compare with",
-                  "give one of init, values, expr, path or from");
+  return !key.empty() && key != "init";
+}
+
+// Returns whether the data set is the source.
+bool read_catalogued(const Fields& fields, std::string_view source, DataRole role,
+                     MemberReader& reader, DataDescription& data) {
+  const bool is_bare = source.empty() && !fields["shape"];
+  const bool is_shapeless = role <= DataRole::variable && is_bare;
+  data.dataset = read_dataset(fields,
+                              role == DataRole::reference ? DatasetRole::read
+                              : is_shapeless              ? DatasetRole::shapeless
+                                                          : DatasetRole::either,
+                              reader);
+  if (!data.dataset) return static_cast<bool>(fields["dsn"]);
+  const DatasetStatus status = data.dataset->status;
+  if (status == DatasetStatus::shr && !source.empty()) {
+    reader.report(
+        fields["dsn"], Mistake::conflict,
+        fmt::format("both `{}` and `dsn` give this buffer's values", source),
+        role == DataRole::reference ? "" : "to store the buffer, add `disp: new`, old or mod");
+  }
+  if (status != DatasetStatus::shr && (status != DatasetStatus::old || !is_bare)) return false;
+  data.source = CataloguedData{reader.text(fields["column"], "`column`").value_or("")};
+  return true;
+}
+
+void read_save(Value save, DataRole role, const std::string& name, MemberReader& reader,
+               DataDescription& data) {
+  if (role == DataRole::reference) {
+    return reader.report(save, Mistake::conflict, "`expect` cannot be saved",
+                         "`save` goes on an argument of a run step");
+  }
+  const std::optional<std::string> path =
+      role == DataRole::file ? reader.path(save, "`save`") : read_data_path(save, "`save`", reader);
+  if (!path) return;
+  data.save = *path;
+  reader.note_saved(save, *path, name);
+}
+
+void add_components(Value value, size_t depth, const FormulaNames& names, MemberReader& reader,
+                    std::vector<Formula>& components) {
+  if (!value.is(Node::Kind::list) || depth == most_axes) {
+    return components.push_back(reader.formula(value, "an argument", names).value_or(Formula()));
+  }
+  for (const Node* item : value.node->items) {
+    add_components(value.at(item), depth + 1, names, reader, components);
   }
 }
 
@@ -146,6 +173,21 @@ void add_listed(Value list, int depth, MemberReader& reader, ListedData& data) {
 
 }  // namespace
 
+std::optional<std::string> read_data_path(Value value, std::string_view what,
+                                          MemberReader& reader) {
+  std::optional<std::string> path = reader.path(value, what);
+  if (!path || data_format(*path)) return path;
+  reader.report(value, Mistake::bad_value,
+                fmt::format("{} must end in .npy, .npz, .csv, .tsv or .bin", what));
+  return std::nullopt;
+}
+
+std::vector<Formula> read_components(Value value, const FormulaNames& names, MemberReader& reader) {
+  std::vector<Formula> components;
+  add_components(value, 0, names, reader, components);
+  return components;
+}
+
 ListedData read_listed(Value list, MemberReader& reader) {
   ListedData data;
   add_listed(list, 0, reader, data);
@@ -176,27 +218,31 @@ std::vector<Formula> read_extents(Value value, std::string_view what, uint64_t l
   return extents;
 }
 
-DataDescription read_data(Value map, DataRole role, const FormulaNames& names,
-                          MemberReader& reader) {
-  const Fields fields(map, role == DataRole::argument ? argument_keys : reference_keys,
-                      reader.reporter);
+DataDescription read_data(Value map, DataRole role, const std::string& name,
+                          const FormulaNames& names, MemberReader& reader) {
+  constexpr std::string_view owners[] = {"a buffer", "a buffer", "a `dd` entry", "`expect`"};
+  const Fields fields(map, {owners[static_cast<int>(role)], data_keys}, reader.reporter);
   DataDescription data;
-  read_source(fields, role, names, reader, data);
+  const std::string_view source = fields.one_of("init values expr path from");
+  const bool has_length = read_source(fields, source, role, names, reader, data);
+  const bool is_catalogued = read_catalogued(fields, source, role, reader, data);
   data.shape = read_extents(fields["shape"], "`shape`", 0, most_axes, names, reader);
   if (const auto type = reader.keyword(fields["type"], type_words)) {
     data.type = static_cast<ScalarType>(std::ranges::find(scalar_type_names, *type) -
                                         scalar_type_names.begin());
   }
-  if (fields["seed"]) read_seed(fields["seed"], reader, data);
-  if (fields["column"] && !fields["path"]) {
-    reader.report(fields["column"], Mistake::conflict, "`column` goes with `path`");
+  if (const Value seed = fields["seed"]) read_seed(seed, reader, data);
+  if (const Value save = fields["save"]) read_save(save, role, name, reader, data);
+  if (fields["column"] && !fields["path"] && !is_catalogued) {
+    reader.report(fields["column"], Mistake::conflict,
+                  "`column` goes with `path`, or a `dsn` that is read");
   }
-  if (fields["save"] && role == DataRole::reference) {
-    reader.report(fields["save"], Mistake::conflict, "`expect` cannot be saved",
-                  "`save` goes on an argument of a run step");
-  } else if (const auto path = read_data_path(fields["save"], "`save`", reader)) {
-    data.save = *path;
-    reader.files.note(FileUses::Kind::saved, *path, *fields["save"].node);
+  if (fields.has_refusals() || has_length || is_catalogued) return data;
+  if (role == DataRole::argument || (role == DataRole::file && !source.empty())) {
+    fields.required("shape");
+  } else if (role == DataRole::reference && source.empty()) {
+    reader.report(map, Mistake::missing_key, "`expect` needs values to compare with",
+                  "give one of init, values, expr, path, from or dsn");
   }
   return data;
 }

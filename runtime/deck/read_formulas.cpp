@@ -14,13 +14,17 @@ bool is_constant(const Expression& expression) {
 }
 
 // Spells each buffer in full, so that the text means the same outside its procedure.
-void respell(Expression& expression) {
-  std::map<uint32_t, const Term*, std::greater<>> from_the_end;
+void respell(Expression& expression, const StepNames& names, const Scope* scope) {
+  // Names stand in the order of the text, except that an element follows its index.
+  std::vector<const Term*> buffers;
   for (const Term& term : expression.terms) {
-    if (!term.buffer.step.empty()) from_the_end[term.offset] = &term;
+    if (!term.buffer.step.empty()) buffers.push_back(&term);
   }
-  for (const auto& [offset, term] : from_the_end) {
-    expression.text.replace(offset, term->width, term->buffer.text());
+  std::ranges::sort(buffers, std::greater(), &Term::offset);
+  for (const Term* term : buffers) {
+    BufferName spelt = term->buffer;
+    spelt.step = names.spelling(spelt.step, scope);
+    expression.text.replace(term->offset, term->width, spelt.text());
   }
 }
 
@@ -42,17 +46,19 @@ bool MemberReader::resolve_names(Expression& expression, const Text& text, Value
     const Place place = place_within(*value.node, expression.text, expression.spelling(term));
     const bool bare = term.kind == Term::Kind::name, dotted = name.find('.') != std::string::npos;
     const std::optional<Number> constant = bare ? named_constant(name) : std::nullopt;
+    const std::optional<std::string> own = term.kind == Term::Kind::length && names.own_buffer
+                                               ? names.own_buffer(name, place)
+                                               : std::nullopt;
     if (constant) {
       term = {.number = *constant};
     } else if (bare && name == "i" && names.elements) {
       term.kind = Term::Kind::index;
-    } else if (term.kind == Term::Kind::length && !dotted && names.lengths != nullptr) {
-      term.buffer.argument = name;
-      names.lengths->emplace_back(name, place);
+    } else if (own) {
+      term.buffer.argument = *own;
     } else if (dotted && term.kind != Term::Kind::quoted &&
                (bare ? names.elements : names.earlier_buffers)) {
       const std::optional<BufferName> found =
-          find_buffer(name, text.origin_at(term.offset), value, place, false);
+          find_buffer(name, text.origin_at(term.offset), value, place, Subject::buffer);
       resolved &= found.has_value();
       term.buffer = found.value_or(BufferName());
       if (bare) term.kind = Term::Kind::current;
@@ -60,9 +66,10 @@ bool MemberReader::resolve_names(Expression& expression, const Text& text, Value
       const bool is_buffer = bare && dotted && names.earlier_buffers;
       value.scope->report(
           reporter, place, Mistake::bad_expression, fmt::format("{} has no value here", name),
-          is_buffer
+          !is_buffer ? hint_for_name(name, *value.scope, names)
+          : names.own_buffer
               ? fmt::format("write {{from: {0}}} for that buffer, or {0}[0] for one element", name)
-              : hint_for_name(name, *value.scope, names));
+              : fmt::format("write {}[0] for its first element", name));
       resolved = false;
     }
   }
@@ -74,13 +81,15 @@ std::optional<Formula> MemberReader::formula(Value value, std::string_view what,
   const std::optional<Text> read = read_text(value, what, reporter);
   if (!read) return std::nullopt;
   if (const std::optional<Number> plain = parse_number(read->arithmetic)) return Formula{*plain};
-  const auto is_step = [&](std::string_view name) { return find_step(name, scope).has_value(); };
+  const auto is_step = [&](std::string_view name) {
+    return look_for(name, read->origin, value) != nullptr;
+  };
   std::optional<Expression> parsed = read_expression(read->arithmetic, value, reporter, is_step);
   if (!parsed) return std::nullopt;
   const auto expression = std::make_shared<Expression>(*std::move(parsed));
   if (!resolve_names(*expression, *read, value, names)) return std::nullopt;
   if (is_constant(*expression)) return Formula{*evaluate({.expression = expression}, {})};
-  respell(*expression);
+  respell(*expression, step_names, scope);
   return Formula{.expression = expression};
 }
 

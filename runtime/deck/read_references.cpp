@@ -8,155 +8,200 @@
 namespace booth {
 namespace {
 
+using Named = StepNames::Named;
+
+// `name` is "x", or "s.p" for a field.
+const Argument* find_argument(const std::vector<Argument>& arguments, std::string_view name) {
+  for (const Argument& argument : arguments) {
+    if (argument.name == name) return &argument;
+    const auto* const structure = std::get_if<StructValue>(&argument.value);
+    if (structure != nullptr && name.starts_with(argument.name + ".")) {
+      return find_argument(structure->fields, name.substr(argument.name.size() + 1));
+    }
+  }
+  return nullptr;
+}
+
+// A parameter that is a number does not hide a global of its name.
+const Argument* find_argument(const RunStep& run, std::string_view name) {
+  const Argument* const argument = find_argument(run.arguments, name);
+  if (argument != nullptr && argument->value.index() != 0) return argument;
+  const Argument* const global = find_argument(run.globals, name);
+  return global != nullptr ? global : argument;
+}
+
+void add_buffers(const std::vector<Argument>& arguments, const std::string& prefix,
+                 std::vector<std::string>& names) {
+  for (const Argument& argument : arguments) {
+    if (const auto* const structure = std::get_if<StructValue>(&argument.value)) {
+      add_buffers(structure->fields, prefix + argument.name + ".", names);
+    } else if (!std::holds_alternative<std::vector<Formula>>(argument.value)) {
+      names.push_back(prefix + argument.name);
+    }
+  }
+}
+
 std::vector<std::string> buffers_of(const Step& step) {
   std::vector<std::string> names;
   if (const auto* const run = std::get_if<RunStep>(&step.action)) {
-    for (const Argument& argument : run->arguments) {
-      if (std::holds_alternative<DataDescription>(argument.value)) names.push_back(argument.name);
-    }
+    add_buffers(run->arguments, "", names);
+    add_buffers(run->globals, "", names);
+  } else if (const auto* const host = std::get_if<HostStep>(&step.action)) {
+    for (const DataDefinition& file : host->files) names.push_back(file.name);
   }
   return names;
 }
 
-bool has_buffer(const Step& step, const std::string& name, NamedFiles& files) {
+// Whether `name` begins with one of the step's structs, as "s.p" does.
+bool is_in_struct(const Step& step, std::string_view name) {
   const auto* const run = std::get_if<RunStep>(&step.action);
-  if (run == nullptr) return false;
-  const auto found = std::ranges::find(run->arguments, name, &Argument::name);
-  if (found != run->arguments.end()) return std::holds_alternative<DataDescription>(found->value);
-  return files.may_have_column(run->columns, name);
+  const Argument* const first =
+      run == nullptr ? nullptr : find_argument(*run, name.substr(0, name.find('.')));
+  return first != nullptr && std::holds_alternative<StructValue>(first->value);
 }
 
-}  // namespace
-
-std::optional<size_t> MemberReader::find_step(std::string_view name, const Scope* from) const {
-  for (; from != nullptr; from = from->caller) {
-    const auto found = step_indices_.find(lower_case(from->prefix + std::string(name)));
-    if (found != step_indices_.end()) return found->second;
-  }
-  return std::nullopt;
-}
-
-void MemberReader::report_no_step(std::string_view name, Value value, const Place& place) {
-  if (reporter.is_full()) return;
+std::string hint_for_step(std::string_view name, const std::vector<Step>& steps,
+                          const Scope* scope) {
   std::vector<std::string> visible;
   for (const Scope* from = scope; from != nullptr; from = from->caller) {
-    const std::string full = lower_case(from->prefix + std::string(name)) + ".";
-    for (size_t dot = full.find('.'); dot != std::string::npos; dot = full.find('.', dot + 1)) {
-      if (damaged_.contains(full.substr(0, dot + 1))) return;
-    }
     for (const Step& earlier : steps) {
       if (earlier.name.starts_with(from->prefix)) {
         visible.push_back(earlier.name.substr(from->prefix.size()));
       }
     }
   }
-  const auto is_in_call = [&](const std::string& other) {
-    return lower_case(other).ends_with("." + lower_case(name)) ||
-           lower_case(other).starts_with(lower_case(name) + ".");
-  };
-  const auto inner = std::ranges::find_if(visible, is_in_call);
-  value.scope->report(
-      reporter, place, Mistake::no_such_step, fmt::format("no earlier step is called {}", name),
-      inner == visible.end() ? suggestion(name, visible)
-                             : fmt::format("a procedure's steps have names such as {}", *inner));
+  const std::string wanted = lower_case(name);
+  const auto inner = std::ranges::find_if(visible, [&](const std::string& spelt) {
+    const std::string other = lower_case(spelt);
+    return other.ends_with("." + wanted) || other.starts_with(wanted + ".") ||
+           other.starts_with(wanted.substr(0, wanted.find('.')) + "[");
+  });
+  return inner == visible.end()
+             ? suggestion(name, visible)
+             : fmt::format("the steps of a call or loop have names such as {}", *inner);
 }
 
-std::optional<size_t> MemberReader::step(Value value, const Text& name) {
-  // A name that the caller passed in means the caller's step, if it has one.
-  std::optional<size_t> found =
-      name.origin == value.scope ? std::nullopt : find_step(name.text, name.origin);
-  if (!found) found = find_step(name.text, scope);
-  if (!found) report_no_step(name.text, value, place_of(*value.node));
-  return found && !damaged_.contains(lower_case(steps[*found].name)) ? found : std::nullopt;
+}  // namespace
+
+const Named* MemberReader::look_for(std::string_view name, const Scope* origin, Value value,
+                                    StepNames::Wanted wanted) const {
+  const Named* const near = origin == value.scope ? nullptr : step_names.find(name, origin, wanted);
+  return near != nullptr ? near : step_names.find(name, scope, wanted);
+}
+
+void MemberReader::report_no_step(std::string_view name, Value value, const Place& place) {
+  for (const Scope* from = scope; from != nullptr; from = from->caller) {
+    if (step_names.is_damaged(from->prefix + std::string(name))) return;
+  }
+  value.scope->report(
+      reporter, place, Mistake::no_such_step, fmt::format("no earlier step is called {}", name),
+      reporter.wants_hint(place, Mistake::no_such_step) ? hint_for_step(name, steps, scope) : "");
+}
+
+const Named* MemberReader::require_step(std::string_view name, const Scope* origin, Value value,
+                                        const Place& place, StepNames::Wanted wanted) {
+  const Named* const found = look_for(name, origin, value, wanted);
+  if (found == nullptr) report_no_step(name, value, place);
+  if (found == nullptr || step_names.is_damaged(found->name)) return nullptr;
+  const auto holds_it = [&](StepRange range) { return range.holds(found->steps.first); };
+  if (std::ranges::none_of(other_instances, holds_it)) return found;
+  value.scope->report(reporter, place, Mistake::no_such_step,
+                      fmt::format("{} is in another instance of this matrix", found->name),
+                      "instances run side by side, and cannot use each other");
+  return nullptr;
 }
 
 std::optional<BufferName> MemberReader::find_buffer(std::string_view name, const Scope* origin,
                                                     Value value, const Place& place,
-                                                    bool allow_sysprint) {
+                                                    Subject subject) {
+  constexpr size_t none = std::string_view::npos;
   size_t dot = name.rfind('.');
-  if (dot == std::string_view::npos || dot == 0 || dot + 1 == name.size()) {
+  if (dot == none || dot == 0 || dot + 1 == name.size()) {
     value.scope->report(reporter, place, Mistake::bad_value,
                         fmt::format("{} is not of the form STEP.ARG", name));
     return std::nullopt;
   }
-  const auto look_for = [&](std::string_view step_name) {
-    // A name that the caller passed in means the caller's step, if it has one.
-    const std::optional<size_t> near =
-        origin == value.scope ? std::nullopt : find_step(step_name, origin);
-    return near ? near : find_step(step_name, scope);
-  };
-  const size_t earlier_dot = name.rfind('.', dot - 1);
-  const bool before = lower_case(name.substr(dot + 1)) == "before" &&
-                      earlier_dot != std::string_view::npos && !look_for(name.substr(0, dot));
+  const auto step_before = [&](size_t end) { return look_for(name.substr(0, end), origin, value); };
+  const Named* owner = step_before(dot);
+  const bool before = owner == nullptr && lower_case(name.substr(dot + 1)) == "before" &&
+                      name.rfind('.', dot - 1) != none;
   if (before) {
     name = name.substr(0, dot);
-    dot = earlier_dot;
+    dot = name.rfind('.');
+    owner = step_before(dot);
   }
-  const std::optional<size_t> index = look_for(name.substr(0, dot));
-  if (!index && data_format(std::string(name))) {
+  for (size_t at = dot; owner == nullptr && at > 0 && (at = name.rfind('.', at - 1)) != none;) {
+    const Named* const outer = step_before(at);
+    if (outer != nullptr && is_in_struct(steps[outer->steps.first], name.substr(at + 1))) {
+      owner = outer;
+      dot = at;
+    }
+  }
+  if (owner == nullptr && data_format(name)) {
     value.scope->report(reporter, place, Mistake::no_such_step,
                         fmt::format("{} is not an earlier step's buffer", name),
                         fmt::format("a file is written {{path: {}}}", name));
     return std::nullopt;
   }
-  if (!index) report_no_step(name.substr(0, dot), value, place);
-  if (!index) return std::nullopt;
+  owner = require_step(name.substr(0, dot), origin, value, place);
+  if (owner == nullptr) return std::nullopt;
+  return buffer_of(owner->steps.first, {owner->name, std::string(name.substr(dot + 1)), before},
+                   value, place, subject);
+}
 
-  const Step& owner = steps[*index];
-  BufferName buffer{owner.name, std::string(name.substr(dot + 1)), before};
-  if (allow_sysprint && !before && lower_case(buffer.argument) == "sysprint") {
-    return BufferName{owner.name, "SYSPRINT"};
+std::optional<BufferName> MemberReader::buffer_of(size_t owner, BufferName name, Value value,
+                                                  const Place& place, Subject subject) {
+  if (subject == Subject::text && !name.before) {
+    std::string output = upper_case(name.argument);
+    if (output == "SYSPRINT" || output == "SYSTERM") return BufferName{name.step, output};
   }
-  if (has_buffer(owner, buffer.argument, files)) {
-    last_uses_[buffer] = steps.size();
-    return buffer;
+  const auto* const run = std::get_if<RunStep>(&steps[owner].action);
+  const auto* const host = std::get_if<HostStep>(&steps[owner].action);
+  const Argument* const argument = run == nullptr ? nullptr : find_argument(*run, name.argument);
+  const Alias* const alias = argument == nullptr ? nullptr : std::get_if<Alias>(&argument->value);
+  if (alias != nullptr) name.argument = alias->argument;
+  const bool exists =
+      argument != nullptr
+          ? alias != nullptr || std::holds_alternative<DataDescription>(argument->value)
+      : run != nullptr ? may_have_column(run->columns, name.argument)
+                       : host != nullptr && std::ranges::count(host->files, name.argument,
+                                                               &DataDefinition::name) > 0;
+  if (exists) {
+    if (subject != Subject::named)
+      last_uses_[name] = {owner, outermost_loop.value_or(steps.size())};
+    return name;
   }
-  if (damaged_.contains(lower_case(owner.name))) return std::nullopt;
-  const auto* const run = std::get_if<RunStep>(&owner.action);
-  if (run != nullptr && std::ranges::count(run->arguments, buffer.argument, &Argument::name) > 0) {
+  if (argument != nullptr && !std::holds_alternative<StructValue>(argument->value)) {
     value.scope->report(
         reporter, place, Mistake::no_such_buffer,
-        fmt::format("{} is a number, not a buffer", buffer.text()),
+        fmt::format("{} is a number, not a buffer", name.text()),
         "a buffer is written like {shape: 64}; to use a number twice, `set` a symbol");
     return std::nullopt;
   }
-  std::vector<std::string> names = buffers_of(owner);
-  if (allow_sysprint) names.emplace_back("SYSPRINT");
+  std::vector<std::string> names = buffers_of(steps[owner]);
+  if (subject == Subject::text) names.insert(names.end(), {"SYSPRINT", "SYSTERM"});
   value.scope->report(reporter, place, Mistake::no_such_buffer,
-                      fmt::format("step {} has no buffer {}", owner.name, buffer.argument),
-                      suggestion(buffer.argument, names));
+                      fmt::format("step {} has no buffer {}", name.step, name.argument),
+                      argument != nullptr
+                          ? fmt::format("a struct's buffers are {}.FIELD", name.text())
+                          : suggestion(name.argument, names));
   return std::nullopt;
 }
 
 std::optional<BufferName> MemberReader::buffer(Value value, std::string_view what,
-                                               bool allow_sysprint) {
+                                               Subject subject) {
   const std::optional<Text> name = read_text(value, what, reporter);
   if (!name) return std::nullopt;
-  return find_buffer(name->text, name->origin, value, place_of(*value.node), allow_sysprint);
-}
-
-void MemberReader::add_step(Step step, Value name, bool damaged) {
-  const auto [known, is_new] = step_indices_.try_emplace(lower_case(step.name), steps.size());
-  if (!is_new && name) {
-    report(name, Mistake::repeated_step,
-           fmt::format("there is already a step called {}", step.name),
-           fmt::format("the first is on line {}", steps[known->second].line));
-  }
-  if (damaged || !is_new) damaged_.insert(known->first);
-  steps.push_back(std::move(step));
-}
-
-void MemberReader::add_damaged_call(const std::string& name) {
-  damaged_.insert(lower_case(name) + ".");
-  module_may_be_missing = true;
+  return find_buffer(name->text, name->origin, value, place_of(*value.node), subject);
 }
 
 std::vector<Step> MemberReader::take_steps() {
-  for (const auto& [name, user] : last_uses_) {
-    auto* const run = std::get_if<RunStep>(&steps[step_indices_.at(lower_case(name.step))].action);
-    if (run == nullptr || user >= steps.size()) continue;
-    run->kept.push_back(name);
-    steps[user].released.push_back(name);
+  for (const auto& [name, use] : last_uses_) {
+    if (use.user >= steps.size()) continue;
+    Action& action = steps[use.owner].action;
+    auto* const run = std::get_if<RunStep>(&action);
+    (run != nullptr ? run->kept : std::get<HostStep>(action).kept).push_back(name);
+    steps[use.user].released.push_back(name);
   }
   return std::move(steps);
 }

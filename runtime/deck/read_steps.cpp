@@ -1,320 +1,321 @@
 #include "runtime/deck/read_steps.h"
 
 #include <algorithm>
+#include <deque>
 
+#include "runtime/deck/matrix.h"
+#include "runtime/deck/read_control.h"
 #include "runtime/deck/read_verbs.h"
-#include "spool/base/spelling.h"
+#include "runtime/deck/verbs.h"
 
 namespace booth {
 namespace {
 
-constexpr size_t most_steps = 10'000;
-constexpr int deepest_calls = 15;
+using Named = StepNames::Named;
 
-constexpr std::string_view verbs = "compile link run validate proc";
-constexpr std::string_view unsupported_verbs = "exec shell copy loop";
+constexpr size_t most_steps = 100'000;
+constexpr size_t most_instances = 10'000;
+constexpr uint64_t most_combinations = 1'000'000;
+constexpr int deepest_nesting = 15;
+constexpr size_t longest_label = 1000;
 
-#define BOOTH_STEP_KEYS(owner, own, unsupported)                              \
-  Keys {                                                                      \
-    owner, "name " own " time sysout maxrc",                                  \
-        "if continue expect_rc expect_abend retry region outlim " unsupported \
+// What the steps of one list have in common.
+struct Context {
+  Inherited inherited;
+  int depth = 0;
+};
+
+// The parameters and other symbols in sight, but for the job's own.
+std::vector<Symbol> symbols_in_sight(Scope& innermost, Reporter& reporter) {
+  std::vector<Symbol> symbols;
+  for (Scope* scope = &innermost; scope->caller != nullptr; scope = scope->caller) {
+    const auto inner = static_cast<ptrdiff_t>(symbols.size());
+    for (Symbol& symbol : symbols_of(*scope, reporter)) {
+      if (std::ranges::count(symbols.begin(), symbols.begin() + inner, symbol.name,
+                             &Symbol::name) == 0) {
+        symbols.push_back(std::move(symbol));
+      }
+    }
   }
+  return symbols;
+}
 
-constexpr std::pair<std::string_view, Keys> step_keys[] = {
-    {"compile", BOOTH_STEP_KEYS("a compile step", "compile define include options", "target save")},
-    {"link", BOOTH_STEP_KEYS("a link step", "link", "save dsn")},
-    {"run", BOOTH_STEP_KEYS("a run step", "run module threads grid block shared args device repeat",
-                            "globals check snap warps")},
-    {"validate", BOOTH_STEP_KEYS("a validate step", "validate expect tolerance", "")},
-    {"proc", BOOTH_STEP_KEYS("a call", "proc with override", "matrix")},
-};
+// A bracket would end it too soon, and a name is one line.
+std::string fit_for_name(std::string label) {
+  for (char& letter : label) {
+    if (letter == '[') letter = '(';
+    if (letter == ']') letter = ')';
+    if (std::iscntrl(letter & 0xFF) != 0) letter = ' ';
+  }
+  return label;
+}
 
-// What a call passes on to the steps that do not say otherwise.
-struct Settings {
-  std::optional<std::chrono::milliseconds> time;
-  char sysout = 'A';
-  int maxrc = 4;
-};
-
-struct Override {
-  std::string step;  // In full, in lower case.
-  const Node* key;
-  Value map;
-  bool used = false;
-};
+Value value_at_key(Value map, std::string_view keyword) {
+  const auto found = std::ranges::find(map.node->entries, keyword, &Node::Entry::keyword);
+  return found == map.node->entries.end() ? Value() : map.at(found->value);
+}
 
 class StepsReader {
  public:
   StepsReader(const ProcedureFolders& folders, MemberReader& reader)
-      : folders_(folders), reader_(reader) {}
+      : folders_(folders), reader_(reader), overrides_(reader) {}
 
-  void read_list(Value list, const Settings& settings) {
+  void read_list(Value list, const Context& context) {
     if (!list || list.is(Node::Kind::broken)) return;
     if (list.node->items.empty()) {
       return reader_.report(list, Mistake::wrong_form,
                             "`steps` must be a list of at least one step",
                             "each step begins with `- name: ...`");
     }
-    const std::vector<Symbol> symbols = list.scope->call == nullptr
-                                            ? std::vector<Symbol>()
-                                            : symbols_of(*list.scope, reader_.reporter);
-    for (const Value step : items_of(list)) {
-      if (++step_count_ == most_steps + 1) {
-        reader_.report(step, Mistake::limit,
-                       fmt::format("the job has more than {} steps", most_steps));
-      }
-      if (step_count_ > most_steps) return;
+    const Scope* const outer = reader_.scope;
+    const std::vector<Symbol> symbols = symbols_in_sight(*list.scope, reader_.reporter);
+    for (const Node* step : list.node->items) {
+      if (!count_step(list.at(step))) break;
       reader_.scope = list.scope;
-      read_step(step, settings, symbols);
+      const Value set = value_at_key(list.at(step), "set");
+      if (!set) {
+        read_step(list.at(step), context, symbols);
+        continue;
+      }
+      Scope own = list.scope->inner();
+      bind_all({set.node, &own}, "`set`", reader_.reporter);
+      read_step({step, &own}, context, symbols_in_sight(own, reader_.reporter));
     }
+    reader_.scope = outer;
   }
 
  private:
-  void read_step(Value map, Settings settings, const std::vector<Symbol>& symbols) {
-    const std::string verb = find_verb(map);
-    const auto* const keys =
-        std::ranges::find(step_keys, verb, &std::pair<std::string_view, Keys>::first);
-    if (keys == std::end(step_keys)) return add_unreadable(map);
+  bool count_step(Value step) {
+    if (++step_count_ == most_steps + 1) {
+      reader_.report(step, Mistake::limit,
+                     fmt::format("the job has more than {} steps and calls", most_steps));
+    }
+    return step_count_ <= most_steps;
+  }
 
-    Fields fields(map, keys->second, reader_.reporter);
+  uint32_t next_index() const { return reader_.steps.size(); }
+
+  void read_step(Value map, Context context, const std::vector<Symbol>& symbols) {
+    const Verb* const verb = find_verb(map, reader_);
+    if (verb == nullptr) {
+      return add_damaged(map.scope->prefix +
+                         reader_.name(value_at_key(map, "name"), "`name`").value_or(""));
+    }
+    Fields fields(map, verb->keys, reader_.reporter);
     const Value name = fields.required("name");
-    const std::optional<std::string> own_name = reader_.name(name, "`name`");
-    Step step{.name = map.scope->prefix + own_name.value_or(""),
+    Step step{.name = map.scope->prefix + reader_.name(name, "`name`").value_or(""),
               .file = map.node->file->path,
               .line = map.node->line};
-    apply_overrides(step.name, fields);
-    if (fields["time"]) settings.time = reader_.duration(fields["time"]);
-    settings.sysout =
-        reader_.class_name(fields["sysout"], "an output class").value_or(settings.sysout);
-    settings.maxrc = static_cast<int>(
-        reader_.whole_number(fields["maxrc"], "`maxrc`", 0, 4095).value_or(settings.maxrc));
-    if (verb == "proc") return read_call(fields, step.name, settings);
-
-    step.time = settings.time;
-    step.sysout = settings.sysout;
-    step.maxrc = settings.maxrc;
-    step.symbols = symbols;
-    if (verb == "compile") step.action = read_compile(fields, reader_);
-    if (verb == "link") step.action = read_link(fields, reader_);
-    if (verb == "run") step.action = read_run(fields, reader_);
-    if (verb == "validate") step.action = read_validate(fields, reader_);
-    if (verb == "compile" || verb == "link") reader_.latest_module = reader_.steps.size();
-    reader_.add_step(std::move(step), own_name ? name : Value(), false);
+    overrides_.apply(step.name, fields);
+    step.control = read_control(fields, reader_);
+    const std::string full_name = step.name;
+    const uint32_t first = next_index();
+    if (verb->kind >= Verb::Kind::loop && ++context.depth > deepest_nesting) {
+      reader_.report(map, Mistake::limit,
+                     fmt::format("calls and loops are nested more than {} deep", deepest_nesting));
+      return add_damaged(full_name);
+    }
+    if (verb->kind == Verb::Kind::call) {
+      read_call(fields, {.name = full_name, .control = std::move(step.control)}, context);
+    } else {
+      context.inherited = read_inherited(fields, context.inherited, reader_);
+      step.action = read_action(verb->kind, fields);
+      step.symbols = symbols;
+      context.inherited.apply_to(step);
+      Named* const named = add_name(name, full_name, Named::Kind::step);
+      reader_.steps.push_back(std::move(step));
+      if (verb->kind == Verb::Kind::loop) read_loop(fields, context);
+      close(named);
+    }
+    reader_.step_names.add_families(full_name, map.scope->prefix.size(), {first, next_index()});
   }
 
-  // Reports a step with no verb or with two, and returns nothing for it.
-  std::string find_verb(Value map) {
-    const Node::Entry* found = nullptr;
-    for (const Node::Entry& entry : entries_of(map, "a step", reader_.reporter)) {
-      if (!has_word(verbs, entry.keyword) && !has_word(unsupported_verbs, entry.keyword)) continue;
-      if (found != nullptr && found->keyword != entry.keyword) {
-        reader_.report(map.at(entry.key), Mistake::conflict,
-                       fmt::format("a step has one verb, but this has `{}` and `{}`",
-                                   found->keyword, entry.keyword),
-                       "is a `- name:` missing above this line?");
-        return "";
-      }
-      found = &entry;
+  Action read_action(Verb::Kind kind, const Fields& fields) {
+    if (kind == Verb::Kind::compile || kind == Verb::Kind::link)
+      reader_.latest_module = next_index();
+    switch (kind) {
+      case Verb::Kind::compile: return read_compile(fields, reader_);
+      case Verb::Kind::link: return read_link(fields, reader_);
+      case Verb::Kind::run: return read_run(fields, reader_);
+      case Verb::Kind::validate: return read_validate(fields, reader_);
+      case Verb::Kind::host: return read_host(fields, reader_);
+      case Verb::Kind::copy: return read_copy(fields, reader_);
+      default: return LoopStep{read_loop_count(fields["loop"], reader_)};
     }
-    if (found == nullptr) return guess_verb(map);
-    if (has_word(unsupported_verbs, found->keyword)) {
-      reader_.report(map.at(found->key), Mistake::unsupported,
-                     fmt::format("the verb `{}` is not supported in this release", found->keyword));
-    }
-    return found->keyword;
   }
 
-  // A misspelt verb is reported as an unknown key, once the step is read with the verb that it
-  // resembles.
-  std::string guess_verb(Value map) {
-    for (const Node::Entry& entry : map.node->entries) {
-      if (const auto nearest = nearest_spelling(entry.keyword, words_of(verbs))) return *nearest;
-    }
-    if (map.is(Node::Kind::map) || map.is(Node::Kind::null)) {
-      reader_.report(map, Mistake::missing_key, "this step has no verb",
-                     "give one of compile, link, run, validate or proc");
-    }
-    return "";
-  }
-
-  void add_unreadable(Value map) {
-    const auto name = std::ranges::find(map.node->entries, "name", &Node::Entry::keyword);
+  void add_damaged(const std::string& name) {
+    reader_.step_names.add_damaged(name);
     reader_.module_may_be_missing = true;
-    if (name == map.node->entries.end()) return;
-    const std::string full_name =
-        map.scope->prefix + reader_.name(map.at(name->value), "`name`").value_or("");
-    reader_.add_step({.name = full_name}, {}, true);
-    reader_.add_damaged_call(full_name);
   }
 
-  // The outermost call has the last word.
-  void apply_overrides(const std::string& step, Fields& fields) {
-    if (overrides_.empty()) return;
-    const std::string lowered = lower_case(step);
-    for (auto one = overrides_.rbegin(); one != overrides_.rend(); ++one) {
-      if (one->step != lowered) continue;
-      one->used = true;
-      const Value name = fields["name"];
-      fields.overlay(one->map);
-      if (fields["name"].node != name.node) {
-        reader_.report(fields["name"], Mistake::conflict, "`override` cannot rename a step");
-      }
+  // Null if the name is taken. It is open, and has no steps, until it is closed.
+  Named* add_name(Value written, const std::string& name, Named::Kind kind) {
+    const auto [named, is_new] = reader_.step_names.add(
+        {kind, {next_index(), next_index()}, written ? written.node->line : 0, true, name});
+    if (is_new) return named;
+    if (written) {
+      reader_.report(written, Mistake::repeated_step,
+                     fmt::format("there is already a step called {}", name),
+                     name.ends_with(']') ? "two instances have the same symbols"
+                                         : fmt::format("the first is on line {}", named->line));
     }
-  }
-
-  void read_call(const Fields& call, const std::string& name, const Settings& settings) {
-    if (call["name"] && !calls_.insert(lower_case(name)).second) {
-      return reader_.report(call["name"], Mistake::repeated_step,
-                            fmt::format("there is already a step called {}", name));
-    }
-    const DeckFile* const file = find_procedure(call["proc"], *call.map().scope);
-    if (file == nullptr || call.has_refusals()) return reader_.add_damaged_call(name);
-    Scope scope{
-        .caller = call.map().scope, .file = file, .call = call["proc"].node, .prefix = name + "."};
-    const Fields procedure({file->documents[0], &scope}, {"a procedure", "proc params steps"},
-                           reader_.reporter);
-    reader_.name(procedure.required("proc"), "`proc`");
-    bind_parameters(procedure["params"], call, scope);
-
-    const size_t outer_overrides = overrides_.size(), first_step = reader_.steps.size();
-    for (const Value layer : call.layers("override")) {
-      for (const Node::Entry& entry : entries_of(layer, "`override`", reader_.reporter)) {
-        overrides_.push_back(
-            {lower_case(scope.prefix) + entry.keyword, entry.key, layer.at(entry.value)});
-      }
-    }
-    read_list(procedure.required("steps"), settings);
-    for (; overrides_.size() > outer_overrides; overrides_.pop_back()) {
-      if (!overrides_.back().used) report_unused(overrides_.back(), scope.prefix, first_step);
-    }
-  }
-
-  void report_unused(const Override& unused, const std::string& prefix, size_t first_step) {
-    std::vector<std::string> names;
-    for (size_t at = first_step; at < reader_.steps.size(); ++at) {
-      names.push_back(reader_.steps[at].name.substr(prefix.size()));
-    }
-    reader_.report(unused.map.at(unused.key), Mistake::no_such_step,
-                   fmt::format("the procedure has no step {}", unused.key->text),
-                   suggestion(unused.key->text, names));
-  }
-
-  void bind_parameters(Value declared, const Fields& call, Scope& scope) {
-    std::vector<std::string> names;
-    for (const Node::Entry& entry : entries_of(declared, "`params`", reader_.reporter)) {
-      if (!check_symbol_name(*entry.key, reader_.reporter)) continue;
-      names.push_back(entry.key->text);
-      const bool is_required = entry.value->kind == Node::Kind::null;
-      scope.bind({entry.key->text, is_required ? Value() : declared.at(entry.value)});
-    }
-    std::set<std::string> misspelt;
-    for (const Value with : call.layers("with")) {
-      for (const Node::Entry& entry : entries_of(with, "`with`", reader_.reporter)) {
-        const std::string& name = entry.key->text;
-        if (std::ranges::count(names, name) > 0) {
-          scope.bind({name, with.at(entry.value)});
-          continue;
-        }
-        misspelt.insert(nearest_spelling(name, names).value_or(""));
-        reader_.report(with.at(entry.key), Mistake::undeclared,
-                       fmt::format("the procedure has no parameter {}", name),
-                       suggestion(name, names));
-      }
-    }
-    for (const Binding& binding : scope.bindings) {
-      if (binding.value || misspelt.contains(std::string(binding.name))) continue;
-      reader_.report(call["proc"], Mistake::missing_parameter,
-                     fmt::format("the procedure needs the parameter {}", binding.name),
-                     "give it under `with`");
-    }
-  }
-
-  const DeckFile* find_procedure(Value value, const Scope& caller) {
-    const std::optional<std::string> name = reader_.text(value, "`proc`");
-    if (!name) return nullptr;
-    std::vector<const std::string*> folders;
-    folders.reserve(folders_.own.size() + 2);
-    for (const std::string& folder : folders_.own) folders.push_back(&folder);
-    folders.insert(folders.end(), {&caller.file->folder, &folders_.installed});
-    for (const std::string* folder : folders) {
-      const auto& procedures = reader_.files.procedures_in(*folder);
-      const auto found = procedures.find(lower_case(*name));
-      if (found == procedures.end()) continue;
-      const uint32_t position = reader_.files.load(found->second, reader_.reporter);
-      const DeckFile& file = reader_.files.deck(position);
-      if (!is_callable(file, value, caller)) return nullptr;
-      const Result<const Node*> document = reader_.files.document(position, 0);
-      if (!document) reader_.report(value, Mistake::unreadable, document.error().message);
-      return document ? &file : nullptr;
-    }
-    std::vector<std::string> known;
-    for (const std::string* folder : folders) {
-      for (const auto& procedure : reader_.files.procedures_in(*folder)) {
-        known.push_back(procedure.first);
-      }
-    }
-    const std::string hint = suggestion(*name, known);
-    reader_.report(value, Mistake::no_such_procedure,
-                   fmt::format("there is no procedure {}", *name),
-                   hint.empty() ? fmt::format("{}.proc is looked for in `proclib`, beside the "
-                                              "deck, and among the installed procedures",
-                                              *name)
-                                : hint);
+    reader_.step_names.add_damaged(name);
     return nullptr;
   }
 
-  bool is_callable(const DeckFile& file, Value value, const Scope& caller) {
-    if (!file.complete) return false;
-    if (file.documents.size() != 1) {
-      reader_.reporter.report({&file}, Mistake::wrong_form,
-                              "a procedure's file holds exactly one YAML document");
-      return false;
+  void close(Named* named) {
+    if (named == nullptr) return;
+    named->steps.end = next_index();
+    named->open = false;
+  }
+
+  // The loop's own step is the last so far.
+  void read_loop(const Fields& fields, Context context) {
+    const size_t index = next_index() - 1;
+    const Scope* const outer = reader_.scope;
+    const std::optional<size_t> outer_loop = reader_.outermost_loop;
+    Scope scope = fields.map().scope->inner(reader_.steps[index].name + ".");
+    scope.is_shown = true;
+    reader_.outermost_loop = outer_loop.value_or(index);
+    context.inherited.retries = 0;
+    read_list({fields.required("steps").node, &scope}, context);
+    reader_.scope = &scope;
+    read_loop_end(fields, index, reader_);
+    reader_.scope = outer;
+    reader_.outermost_loop = outer_loop;
+  }
+
+  // `read_steps` is given whether `scan` shows the call as a group.
+  template <class ReadSteps>
+  void add_call(Call call, Value name, ReadSteps read_steps) {
+    Named* const named = add_name(name, call.name, Named::Kind::call);
+    if (named == nullptr) return add_damaged(call.name);
+    const size_t index = reader_.calls.size();
+    const bool is_shown = is_shown_as_group(call);
+    reader_.calls.push_back(std::move(call));
+    read_steps(is_shown);
+    close(named);
+    reader_.calls[index].steps = named->steps;
+  }
+
+  void read_call(const Fields& fields, Call call, const Context& context) {
+    const std::string name = call.name;
+    if (fields.has_refusals()) return add_damaged(name);
+    if (fields["matrix"] || fields["where"] || fields["instances"]) call.kind = Call::Kind::matrix;
+    const bool is_plain = call.kind == Call::Kind::plain;
+    add_call(std::move(call), fields["name"], [&](bool is_shown) {
+      if (is_plain) return read_body(fields, name, is_shown, nullptr, context);
+      const uint64_t mistakes = reader_.reporter.count();
+      reader_.other_instances.push_back({next_index(), next_index()});
+      fields["instances"] ? read_listed_instances(fields, name, context)
+                          : read_matrix(fields, name, context);
+      reader_.other_instances.pop_back();
+      if (reader_.reporter.count() > mistakes) add_damaged(name);
+    });
+  }
+
+  void read_body(const Fields& call, const std::string& name, bool is_shown, const Scope* matrix,
+                 Context context) {
+    context.inherited = read_inherited(call, context.inherited, reader_);
+    Scope scope = call.map().scope->inner(name + ".");
+    scope.is_shown = is_shown;
+    if (!call["proc"]) return read_list({call.required("steps").node, &scope}, context);
+    const Node* const document = find_procedure(call["proc"], scope, folders_, reader_);
+    if (document == nullptr) return add_damaged(name);
+    scope.file = document->file;
+    scope.call = call["proc"].node;
+    const Fields procedure({document, &scope}, {"a procedure", "proc params steps"},
+                           reader_.reporter);
+    reader_.name(procedure.required("proc"), "`proc`");
+    bind_parameters(procedure["params"], call, matrix, scope, reader_);
+    const size_t begun = overrides_.begin_call(call, scope.prefix), first_step = next_index();
+    read_list(procedure.required("steps"), context);
+    overrides_.end_call(begun, first_step);
+  }
+
+  // Nothing that an instance compiles or saves is seen as its neighbours' own.
+  void read_instance(const Fields& call, const std::string& matrix_name, const std::string& label,
+                     Value written, const Scope* matrix, const Context& context) {
+    if (label.size() > longest_label) {
+      return reader_.report(written, Mistake::limit,
+                            fmt::format("the symbols of an instance take more than {} bytes in "
+                                        "its name",
+                                        longest_label));
     }
-    int depth = 0;
-    for (const Scope* outer = &caller; outer->call != nullptr; outer = outer->caller, ++depth) {
-      if (outer->file != &file) continue;
-      reader_.report(value, Mistake::circular,
-                     fmt::format("the procedure {} calls itself", file.name));
-      return false;
+    const std::string name = matrix_name + "[" + fit_for_name(label) + "]";
+    const std::optional<size_t> module = reader_.latest_module;
+    const uint64_t writer = reader_.files.uses.writer();
+    reader_.files.uses.start_writer();
+    reader_.other_instances.back().end = next_index();
+    add_call({Call::Kind::instance, name}, written,
+             [&](bool is_shown) { read_body(call, name, is_shown, matrix, context); });
+    reader_.files.uses.resume_writer(writer);
+    reader_.latest_module = module;
+  }
+
+  void read_matrix(const Fields& call, const std::string& name, const Context& context) {
+    const Matrix matrix = Matrix::read(call, {}, reader_);
+    const Value written = call["matrix"];
+    if (!written) return;
+    if ((combination_count_ += matrix.size()) > most_combinations) {
+      return reader_.report(written, Mistake::limit,
+                            fmt::format("the matrices of the job's calls have more than {} "
+                                        "combinations",
+                                        most_combinations));
     }
-    if (depth == deepest_calls) {
-      reader_.report(value, Mistake::limit,
-                     fmt::format("procedures are nested more than {} deep", deepest_calls));
+    Scope symbols = written.scope->inner();
+    const auto bind = [&](uint32_t combination) {
+      symbols.bindings.clear();
+      matrix.bind(combination, symbols);
+    };
+    for (const uint32_t combination :
+         matrix.select(symbols, most_instances, "instances", reader_.reporter, bind)) {
+      if (!count_step(written)) return;
+      bind(combination);
+      const std::string label = matrix.label(symbols_of(symbols, reader_.reporter));
+      // Each key of the call sees the instance's symbols, in front of its own.
+      std::deque<Scope> scopes;
+      const Fields instance = call.rescoped([&](Scope* own) {
+        const auto made = std::ranges::find(scopes, own, &Scope::caller);
+        if (made != scopes.end()) return &*made;
+        scopes.push_back(own->inner());
+        scopes.back().bindings = symbols.bindings;
+        return &scopes.back();
+      });
+      read_instance(instance, name, label, written, &symbols, context);
     }
-    return depth < deepest_calls;
+  }
+
+  void read_listed_instances(const Fields& call, const std::string& name, Context context) {
+    context.inherited = read_inherited(call, context.inherited, reader_);
+    const Value list = call["instances"];
+    if (list.node->items.empty()) {
+      return reader_.report(list, Mistake::wrong_form,
+                            "`instances` must be a list of at least one {name:, steps:}");
+    }
+    for (const Value item : items_of(list)) {
+      if (!count_step(item)) return;
+      const Fields instance(item, {"an instance", "name steps"}, reader_.reporter);
+      const Value written = instance.required("name");
+      if (const std::optional<Text> label = read_text(written, "`name`", reader_.reporter)) {
+        read_instance(instance, name, label->text, written, nullptr, context);
+      }
+    }
   }
 
   const ProcedureFolders& folders_;
   MemberReader& reader_;
-  std::vector<Override> overrides_;
-  std::set<std::string> calls_;
+  Overrides overrides_;
   size_t step_count_ = 0;
+  uint64_t combination_count_ = 0;
 };
 
 }  // namespace
 
 void read_steps(Value list, const ProcedureFolders& folders, MemberReader& reader) {
+  if (list) reader.steps.reserve(std::min(list.node->items.size(), most_steps));
   StepsReader(folders, reader).read_list(list, {});
-}
-
-bool check_symbol_name(const Node& key, Reporter& reporter) {
-  if (is_symbol_name(key.text)) return true;
-  reporter.report(place_of(key), Mistake::bad_value,
-                  fmt::format("{} cannot be the name of a symbol", key.text),
-                  "use letters, digits and _, with no digit first; inside {}, put quotes around a "
-                  "value that has a comma");
-  return false;
-}
-
-std::vector<Symbol> symbols_of(Scope& scope, Reporter& reporter) {
-  std::vector<Symbol> symbols;
-  symbols.reserve(scope.bindings.size());
-  for (Binding& binding : scope.bindings) {
-    if (const Text* const value = read_symbol(binding, reporter)) {
-      symbols.push_back({std::string(binding.name), value->text});
-    }
-  }
-  return symbols;
 }
 
 }  // namespace booth

@@ -64,7 +64,7 @@ TextExpectation read_text_expectation(Value map, MemberReader& reader) {
 
 DataDescription read_expected_data(Value value, MemberReader& reader) {
   if (value.is(Node::Kind::map)) {
-    return read_data(value, DataRole::reference, {.earlier_buffers = true}, reader);
+    return read_data(value, DataRole::reference, "", {.earlier_buffers = true}, reader);
   }
   if (value.is(Node::Kind::list)) return {read_listed(value, reader)};
   return {
@@ -81,19 +81,21 @@ bool looks_like_text(Value expect) {
 }  // namespace
 
 ValidateStep read_validate(const Fields& fields, MemberReader& reader) {
-  const std::optional<BufferName> subject = reader.buffer(fields["validate"], "`validate`", true);
+  const std::optional<BufferName> subject =
+      reader.buffer(fields["validate"], "`validate`", MemberReader::Subject::text);
   ValidateStep step{.subject = subject.value_or(BufferName())};
   const Value expect = fields.required("expect"), tolerance = fields["tolerance"];
   const bool is_text =
-      subject ? subject->argument == "SYSPRINT" : expect && looks_like_text(expect);
+      subject ? has_word("SYSPRINT SYSTERM", subject->argument) : expect && looks_like_text(expect);
   if (is_text) {
     if (expect) step.expect = read_text_expectation(expect, reader);
     if (tolerance) reader.report(tolerance, Mistake::conflict, "text has no `tolerance`");
     return step;
   }
   if (expect && looks_like_text(expect)) {
-    reader.report(expect, Mistake::conflict,
-                  "`contains` and `matches` are for STEP.SYSPRINT, not for a buffer");
+    reader.report(
+        expect, Mistake::conflict,
+        "`contains` and `matches` are for STEP.SYSPRINT and STEP.SYSTERM, not for a buffer");
   } else {
     step.expect = read_expected_data(expect, reader);
   }

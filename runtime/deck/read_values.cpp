@@ -63,7 +63,13 @@ std::optional<std::string> MemberReader::name(Value value, std::string_view what
     return std::isalnum(letter & 0xFF) != 0 ||
            std::string_view("_-.@#").find(letter) != std::string_view::npos;
   };
-  if (read && (read->size() > longest_name || !std::ranges::all_of(*read, is_allowed))) {
+  // An expanded deck joins the names of nested calls with dots.
+  bool is_short = read && read->size() <= 16 * longest_name;
+  for (size_t at = 0, end = 0; is_short && at < read->size(); at = end + 1) {
+    end = std::min(read->find('.', at), read->size());
+    is_short = end - at <= longest_name;
+  }
+  if (read && (!is_short || !std::ranges::all_of(*read, is_allowed))) {
     report(value, Mistake::bad_value,
            fmt::format("\"{:.{}}\" cannot be a name", *read, longest_name),
            fmt::format("use up to {} ASCII letters, digits and _ - . @ #", longest_name));
@@ -150,12 +156,32 @@ std::optional<std::string> MemberReader::path(Value value, std::string_view what
   return files.resolve(read->origin->file->folder, read->text);
 }
 
-void MemberReader::require_usable(Value value, const std::string& path, NamedFiles::Use use,
+bool MemberReader::is_saved(const std::string& path) const {
+  const auto saved = saved_files_.find(path);
+  return saved != saved_files_.end() && saved->second.first < steps.size();
+}
+
+bool MemberReader::require_usable(Value value, const std::string& path, NamedFiles::Use use,
                                   const std::string& column) {
   files.note(FileUses::Kind::input, path, *value.node);
-  if (saved_files.contains(path)) return;
+  if (may_appear(path)) return false;
   const NamedFiles::Problem& problem = files.problem_with(path, use, column);
   if (!problem.message.empty()) report(value, Mistake::missing_file, problem.message, problem.hint);
+  return problem.message.empty();
+}
+
+bool MemberReader::may_have_column(const std::string& table, const std::string& column) {
+  return !table.empty() && (may_appear(table) || files.may_have_column(table, column));
+}
+
+void MemberReader::note_saved(Value value, const std::string& path, const std::string& what) {
+  files.note(FileUses::Kind::saved, path, *value.node);
+  const auto [known, is_new] = saved_files_.try_emplace(path);
+  if (!is_new && known->second.latest == steps.size()) {
+    report(value, Mistake::saves_over_reference,
+           fmt::format("both {} and {} would be saved as {}", known->second.what, what, path));
+  }
+  known->second = {is_new ? steps.size() : known->second.first, steps.size(), what};
 }
 
 }  // namespace booth

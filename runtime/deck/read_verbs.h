@@ -12,8 +12,21 @@ ValidateStep read_validate(const Fields& fields, MemberReader& reader);
 /// Also adds a template instance to the steps that must compile it.
 RunStep read_run(const Fields& fields, MemberReader& reader);
 
-/// The name of the compile or link step that `value` names.
-std::optional<std::string> read_module_step(Value value, MemberReader& reader);
+/// Both `exec` and `shell`.
+HostStep read_host(const Fields& fields, MemberReader& reader);
+CopyStep read_copy(const Fields& fields, MemberReader& reader);
+
+Formula read_loop_count(Value value, MemberReader& reader);
+/// `carry` and `until` of the loop at `index`, whose steps are the last that have been read.
+void read_loop_end(const Fields& fields, size_t index, MemberReader& reader);
+
+/// What `module` or an item of `link` names: a compile or link step, or else a stored module.
+std::optional<std::variant<const StepNames::Named*, StoredModule>> read_module(
+    Value value, MemberReader& reader);
+
+/// `env`, of a job or of a step with these `dd` entries.
+std::vector<Symbol> read_environment(const Fields& fields, const std::vector<DataDefinition>& files,
+                                     MemberReader& reader);
 
 inline constexpr Keys device_words = {"the device", "cpu", "cuda hip opencl auto all"};
 

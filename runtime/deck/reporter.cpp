@@ -67,6 +67,7 @@ std::string suggestion(std::string_view word, std::span<const std::string> candi
 
 void Reporter::report(const Place& place, Mistake mistake, std::string message, std::string hint) {
   const size_t file = std::ranges::find(files_, place.file) - files_.begin();
+  ++count_;
   if (file == files_.size()) files_.push_back(place.file);
   Found& found = found_[{file, place.offset, mistake}];
   found.place = place;
@@ -77,7 +78,10 @@ void Reporter::report(const Place& place, Mistake mistake, std::string message, 
   if (!found.has_more) found.messages_and_hints.emplace_back(std::move(message), std::move(hint));
 }
 
-bool Reporter::is_full() const { return found_.size() > most_shown; }
+bool Reporter::wants_hint(const Place& place, Mistake mistake) const {
+  const size_t file = std::ranges::find(files_, place.file) - files_.begin();
+  return found_.size() <= most_shown && !found_.contains({file, place.offset, mistake});
+}
 
 std::vector<Diagnostic> Reporter::diagnostics() const {
   std::vector<Diagnostic> all;

@@ -41,6 +41,7 @@ enum class Mistake : uint16_t {
   repeated_step = 307,
   no_such_procedure = 308,
   missing_parameter = 309,
+  no_such_job = 310,
 };
 
 /// Some bytes of a file. With no width it is the whole file, and with no file the command line.
@@ -64,8 +65,12 @@ class Reporter {
   void report(const Place& place, Mistake mistake, std::string message, std::string hint = "");
   bool empty() const { return found_.empty(); }
 
-  /// Whether it holds more than it will show, so that a costly hint is not worth working out.
-  bool is_full() const;
+  /// How often it has been told of a mistake, the same one again too.
+  uint64_t count() const { return count_; }
+
+  /// Whether a costly hint is worth working out: not once this mistake has been seen at this
+  /// place, nor once there are more than will be shown.
+  bool wants_hint(const Place& place, Mistake mistake) const;
 
   /// In the order of the files' first mistakes, then by place.
   std::vector<Diagnostic> diagnostics() const;
@@ -76,6 +81,7 @@ class Reporter {
     std::vector<std::pair<std::string, std::string>> messages_and_hints;
     bool has_more = false;
   };
+  uint64_t count_ = 0;
   std::vector<const DeckFile*> files_;
   std::map<std::tuple<size_t, size_t, Mistake>, Found> found_;
 };

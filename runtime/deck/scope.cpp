@@ -131,10 +131,11 @@ class Replacer {
  private:
   const Text* look_up(const Mention& mention, std::string_view text, Value value) {
     if (Binding* const binding = value.scope->find(mention.name)) return resolve(*binding);
-    if (reporter_.is_full()) return nullptr;
     const Place place = place_within(*value.node, text, mention.whole);
     if (is_symbol_name(mention.name)) {
-      const std::string hint = suggestion(mention.name, value.scope->names());
+      const std::string hint = reporter_.wants_hint(place, Mistake::undefined_symbol)
+                                   ? suggestion(mention.name, value.scope->names())
+                                   : "";
       value.scope->report(reporter_, place, Mistake::undefined_symbol,
                           fmt::format("the symbol {} is not defined", mention.name),
                           hint.empty() ? "define it under `set`, or write $$ for a dollar" : hint);
@@ -168,8 +169,10 @@ void Scope::bind(std::string_view name, const std::string& text) {
 
 Binding* Scope::find(std::string_view name) {
   const auto found = std::ranges::find(bindings, name, &Binding::name);
-  if (found != bindings.end()) return &*found;
-  return caller == nullptr ? nullptr : caller->find(name);
+  Binding* const own = found == bindings.end() ? nullptr : &*found;
+  if (caller == nullptr || (own != nullptr && own->state != Binding::State::reading)) return own;
+  Binding* const outer = caller->find(name);
+  return outer != nullptr ? outer : own;
 }
 
 std::vector<std::string> Scope::names() const {
@@ -180,9 +183,11 @@ std::vector<std::string> Scope::names() const {
 
 void Scope::report(Reporter& reporter, const Place& place, Mistake mistake, std::string message,
                    std::string hint) const {
-  if (call != nullptr) {
-    hint +=
-        fmt::format("{}(called from {}:{})", hint.empty() ? "" : " ", call->file->name, call->line);
+  const Scope* called = this;
+  while (called->call == nullptr && called->caller != nullptr) called = called->caller;
+  if (called->call != nullptr) {
+    hint += fmt::format("{}(called from {}:{})", hint.empty() ? "" : " ", called->call->file->name,
+                        called->call->line);
   }
   reporter.report(place, mistake, std::move(message), std::move(hint));
 }
@@ -200,8 +205,24 @@ std::optional<Text> replace_symbols(std::string_view text, Value value, Reporter
   return Replacer(reporter).replace(text, value);
 }
 
-const Text* read_symbol(Binding& binding, Reporter& reporter) {
-  return Replacer(reporter).resolve(binding);
+bool check_symbol_name(const Node& key, Reporter& reporter) {
+  if (is_symbol_name(key.text)) return true;
+  reporter.report(place_of(key), Mistake::bad_value,
+                  fmt::format("{} cannot be the name of a symbol", key.text),
+                  "use letters, digits and _, with no digit first; inside {}, put quotes around a "
+                  "value that has a comma");
+  return false;
+}
+
+std::vector<Symbol> symbols_of(Scope& scope, Reporter& reporter) {
+  std::vector<Symbol> symbols;
+  symbols.reserve(scope.bindings.size());
+  for (Binding& binding : scope.bindings) {
+    if (const Text* const value = Replacer(reporter).resolve(binding)) {
+      symbols.push_back({std::string(binding.name), value->text});
+    }
+  }
+  return symbols;
 }
 
 std::optional<Expression> read_expression(const std::string& text, Value value, Reporter& reporter,

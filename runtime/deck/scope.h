@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runtime/data/expression.h"
+#include "runtime/deck/actions.h"
 #include "runtime/deck/reporter.h"
 
 namespace booth {
@@ -45,19 +46,24 @@ struct Binding {
   Text known;
 };
 
-/// The symbols of a job, or the parameters of one call of a procedure.
+/// The symbols of a job, a step or an instance, or the parameters of one call of a procedure.
 struct Scope {
   Scope* caller = nullptr;
   const DeckFile* file = nullptr;
-  const Node* call = nullptr;
-  std::string prefix;  ///< Of its steps' names: "CALL." or nothing.
+  const Node* call = nullptr;  ///< Of a procedure's own scope.
+  std::string prefix;          ///< Of its steps' names: "CALL." or nothing.
+  bool is_shown = false;       ///< Whether its steps stand under its name in an expanded deck.
   std::vector<Binding> bindings;
+
+  /// A scope within this one, in the same file and with no symbols yet.
+  Scope inner() { return inner(prefix); }
+  Scope inner(std::string inner_prefix) { return {this, file, nullptr, std::move(inner_prefix)}; }
 
   /// Replaces any binding of that name in this scope.
   void bind(Binding binding);
   void bind(std::string_view name, const std::string& text);
 
-  /// Here or in a caller; or null.
+  /// Here or in a caller; or null. In its own value, a symbol means its caller's if there is one.
   Binding* find(std::string_view name);
   std::vector<std::string> names() const;
 
@@ -76,7 +82,11 @@ std::optional<Text> read_text(Value value, std::string_view what, Reporter& repo
 /// Replaces symbols in `text`, which is all or part of `value`.
 std::optional<Text> replace_symbols(std::string_view text, Value value, Reporter& reporter);
 
-const Text* read_symbol(Binding& binding, Reporter& reporter);
+/// Whether the key can be a symbol's name.
+bool check_symbol_name(const Node& key, Reporter& reporter);
+
+/// The values of the scope's own symbols.
+std::vector<Symbol> symbols_of(Scope& scope, Reporter& reporter);
 
 /// Parses `text`, which is what `value` reads as.
 std::optional<Expression> read_expression(const std::string& text, Value value, Reporter& reporter,

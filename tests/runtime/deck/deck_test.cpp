@@ -1,74 +1,11 @@
-#include "runtime/deck/deck.h"
-
-#include <gmock/gmock.h>
-
 #include "runtime/deck/launch.h"
-#include "tests/support/scratch_folder.h"
+#include "tests/runtime/deck/deck_fixture.h"
 
 namespace booth {
 namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-class Deck : public testing::Test {
- protected:
-  Deck() { folder.write("k.cu", ""); }
-
-  Decks read(const std::string& text) {
-    return Decks::read({folder.write("t.job", text)}, options);
-  }
-
-  std::string without_folder(std::string text) const {
-    const std::string prefix = folder.path().string() + "/";
-    for (size_t at = 0; (at = text.find(prefix)) != std::string::npos;) {
-      text.erase(at, prefix.size());
-    }
-    return text;
-  }
-
-  std::string mistakes(const std::string& text) {
-    const Decks decks = read(text);
-    std::string all;
-    for (const Diagnostic& diagnostic : decks.diagnostics()) all += render(diagnostic);
-    EXPECT_EQ(decks.member_count() == 0, !all.empty());
-    return without_folder(all);
-  }
-
-  // For a deck with exactly one mistake.
-  std::string mistake(const std::string& text) {
-    EXPECT_EQ(read(text).diagnostics().size(), 1) << mistakes(text);
-    return mistakes(text);
-  }
-
-  Job job(const std::string& text) {
-    const Decks decks = read(text);
-    if (decks.member_count() == 0) throw std::runtime_error(mistakes(text));
-    return decks.member(0);
-  }
-
-  std::vector<std::string> members(const std::string& keys) {
-    const Decks decks = read(keys + "\n" + start);
-    EXPECT_EQ(mistakes(keys + "\n" + start), "");
-    std::vector<std::string> labels(decks.member_count());
-    for (size_t at = 0; at < labels.size(); ++at) labels[at] = decks.member(at).member;
-    return labels;
-  }
-
-  std::string running(const std::string& keys) const {
-    return start + "- {name: GO, run: k, " + keys + "}\n";
-  }
-
-  Number value_of(const std::string& expression, const std::string& symbols = "{}") {
-    const Job read =
-        job("set: " + symbols + "\n" + running("threads: 1, args: {a: '" + expression + "'}"));
-    return std::get<0>(std::get<RunStep>(read.steps[1].action).arguments[0].value)[0].constant;
-  }
-
-  const std::string start = "job: T\nsteps:\n- {name: C, compile: k.cu}\n";
-  ScratchFolder folder;
-  DeckOptions options;
-};
 
 TEST_F(Deck, ReportsEveryMistakeAtOnceWithItsPlaceAndNearestSpelling) {
   EXPECT_EQ(mistakes(R"(job: T
@@ -140,7 +77,6 @@ TEST_F(Deck, OneSlipMakesOneMessage) {
       {start + "- {name: L, link: C, run: k}\n", "BTH0206E a step has one verb"},
       {start + "- {name: GO, rnu: k, threads: 1, args: {x: {shape: 1}}}\n" + check,
        "did you mean run?"},
-      {start + "- {name: GO, exec: [a]}\n" + check, "BTH0207E the verb `exec` is not supported"},
       {"job: T\nsteps:\n- {name: GO, run: k, threads: 1}\n", "BTH0305E no earlier step compiles"},
       {running("thread: 1"), "did you mean threads?"},
       {running("threads: max(1, 2), block: 1"), "t.job:4:31: BTH0105E"},
@@ -178,22 +114,9 @@ TEST_F(Deck, OneSlipMakesOneMessage) {
 
 TEST_F(Deck, RefusesByNameWhatIsNotBuilt) {
   std::vector<std::string> decks = {start + "device: cuda:1", start + "- {name: D, compile: k.f90}",
-                                    start + "- {name: D, compile: k.cu, target: sm_90}",
-                                    start + "- {name: L, link: C, save: m}",
-                                    running("threads: 1, args: {x: {path: a.npz}}")};
-  for (const char* key :
-       {"class", "priority", "after", "keep", "region", "outlim", "env", "typrun"}) {
-    decks.push_back(start + key + ": 1");
-  }
-  for (const char* verb : {"exec", "shell", "copy", "loop"}) {
-    decks.push_back(start + "- {name: X, " + verb + ": 1}");
-  }
-  for (const std::string key : {"if", "continue", "expect_rc", "expect_abend", "retry", "region",
-                                "outlim", "globals", "check", "snap", "warps"}) {
+                                    start + "- {name: D, compile: k.cu, target: sm_90}"};
+  for (const std::string key : {"check", "snap", "warps"}) {
     decks.push_back(running("threads: 1, " + key + ": 1"));
-  }
-  for (const std::string key : {"dsn", "disp", "fields", "alias"}) {
-    decks.push_back(running("threads: 1, args: {x: {" + key + ": 1}}"));
   }
   for (const std::string& deck : decks) EXPECT_THAT(mistake(deck), HasSubstr("BTH0207E")) << deck;
 }
@@ -206,7 +129,7 @@ TEST_F(Deck, RefusesWhatIsPastItsLimits) {
     symbols += fmt::format("  A{0}: $A{1}$A{1}$A{1}$A{1}$A{1}$A{1}\n", level, level - 1);
   }
   for (const std::string& deck :
-       {aliases, start + symbols, std::string(70, '[') + std::string(70, ']'),
+       {aliases, start + symbols, std::string(129, '[') + std::string(129, ']'),
         std::string(1 << 20, '['), start + "matrix: {A: {range: [1, 1e6]}, B: {range: [1, 1e18]}}",
         start + "matrix: {A: {range: [0, 1e6]}}", start + std::string(16 << 20, '#')}) {
     EXPECT_THAT(mistake(deck), HasSubstr("BTH0106E"));
@@ -391,7 +314,6 @@ TEST_F(Deck, AFaultyCallMakesOneMessage) {
       {"proc: p, with: {SIZE: 0}", "= (called from t.job:4)"},
       {"proc: p, with: {SIZE: 1}, override: {OG: {block: 1}}",
        "BTH0305E the procedure has no step OG"},
-      {"proc: p, with: {SIZE: $N}, matrix: {N: [1]}", "BTH0207E"},
       {"proc: lopo", "did you mean loop?"},
       {"proc: loop", "BTH0303E"},
   };
