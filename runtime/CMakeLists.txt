@@ -1,10 +1,8 @@
 find_library(YAML_ARCHIVE libyaml-cpp.a REQUIRED)
 find_library(RE2_ARCHIVE libre2.a REQUIRED)
-find_library(MINIZIP_ARCHIVE libminizip.a REQUIRED)
 find_library(ZLIB_ARCHIVE libz.a REQUIRED)
 
-booth_part(booth_data data booth_module ${RE2_ARCHIVE} ${MINIZIP_ARCHIVE} ${ZLIB_ARCHIVE}
-           Threads::Threads)
+booth_part(booth_data data booth_module ${RE2_ARCHIVE} ${ZLIB_ARCHIVE} Threads::Threads)
 booth_part(booth_deck deck booth_data booth_catalog ${YAML_ARCHIVE})
 booth_part(booth_devices devices booth_module Threads::Threads ${CMAKE_DL_LIBS})
 booth_part(booth_steps steps booth_deck booth_devices booth_catalog)

@@ -55,13 +55,16 @@ bool RowReader::next(Row& row) {
   row.cells.clear();
   while (row.cells.empty() && at_ < text_.size()) {
     row.line = line_;
+    const size_t start = at_;
     row.cells.push_back(next_cell(row));
     while (at_ < text_.size() && text_[at_] == separator_) {
       ++at_;
       row.cells.push_back(next_cell(row));
     }
+    const bool is_gap = keeps_quoted_gaps_ && text_.substr(start, at_ - start) == "\"\"";
     if (at_ < text_.size() && ends_line(at_)) ++line_;
     ++at_;
+    if (is_gap) break;
     while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
   }
   return !row.cells.empty();

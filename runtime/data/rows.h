@@ -21,6 +21,10 @@ class RowReader {
   /// Skips rows whose cells are all empty. Returns false at the end of the text.
   bool next(Row& row);
 
+  /// From now on, a row that is just `""` has one cell. That is how Python and pandas write a
+  /// missing value in a table of one column.
+  void keep_quoted_gaps() { keeps_quoted_gaps_ = true; }
+
  private:
   std::string_view next_cell(Row& row);
   bool at_cell_end() const;
@@ -30,6 +34,7 @@ class RowReader {
   char separator_;
   size_t at_ = 0;
   uint32_t line_ = 1;
+  bool keeps_quoted_gaps_ = false;
 };
 
 /// About as many as the text has lines.

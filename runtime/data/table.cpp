@@ -234,6 +234,7 @@ Result<TableColumn> parse_column(std::string_view text, const std::string& path,
   origin.lines.reserve(values.capacity());
   DecimalMarks marks;
   RowReader reader(text, layout.separator);
+  if (names.size() <= 1) reader.keep_quoted_gaps();
   for (Row row; reader.next(row);) {
     if (row.line <= layout.header.line || (is_comment(row) && !row.unclosed_quote)) continue;
     const Result<Number> number = number_in(row, layout, origin.column);

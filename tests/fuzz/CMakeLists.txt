@@ -5,7 +5,7 @@ add_compile_options(-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS ${sanitizers}
 add_link_options(${sanitizers} -fsanitize=fuzzer)
 
 booth_part(booth_fuzzed_data ${PROJECT_SOURCE_DIR}/runtime/data booth_base ${RE2_ARCHIVE}
-           ${MINIZIP_ARCHIVE} ${ZLIB_ARCHIVE})
+           ${ZLIB_ARCHIVE})
 booth_part(booth_fuzzed_deck ${PROJECT_SOURCE_DIR}/runtime/deck booth_fuzzed_data ${YAML_ARCHIVE})
 
 add_custom_target(fuzzers)

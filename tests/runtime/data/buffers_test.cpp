@@ -225,7 +225,8 @@ TEST(Npy, RefusesWhatItCannotRead) {
 }
 
 // Written by NumPy's savez and savez_compressed, with x = arange(6).reshape(2, 3) / 2 as '<f4', and
-// counts = arange(6).reshape(2, 3) as '>i2' in Fortran's order.
+// counts = arange(6).reshape(2, 3) as '>i2' in Fortran's order. The second has the zip64 records
+// of a large archive, because zipfile.ZIP64_LIMIT was set to 10.
 const std::string stored_archive = BOOTH_SOURCE_DIR "/tests/runtime/data/numpy/stored.npz";
 const std::string deflated_archive = BOOTH_SOURCE_DIR "/tests/runtime/data/numpy/deflated.npz";
 
@@ -378,6 +379,7 @@ TEST(Tables, NameWhatIsWrongOrAmbiguous) {
     return failure_of(parse_column(text, "t.csv", column));
   };
   EXPECT_EQ(refusal("x,v\n1,2\n2,\n"), "t.csv:3: row 2: column v is empty");
+  EXPECT_EQ(refusal("v\n1\n\"\"\n3\n"), "t.csv:3: row 2: column v is empty");
   EXPECT_EQ(refusal("x,v\n1,n/a\n"), "t.csv:2: row 1: \"n/a\" in column v is not a number");
   EXPECT_EQ(refusal("v,x\n#N/A,1\n"), "t.csv:2: row 1: \"#N/A\" in column v is not a number");
   EXPECT_EQ(refusal("x,v\n1,2,5\n"),
