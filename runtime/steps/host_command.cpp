@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "runtime/data/prefixed.h"
+#include "runtime/deck/file_mentions.h"
 
 namespace booth {
 namespace {
@@ -53,8 +54,9 @@ Status refuse_nul(std::string_view text, std::string_view what) {
 
 class CommandBuilder {
  public:
-  CommandBuilder(const HostStep& action, HostScratch& scratch, std::string& notes)
-      : action_(action), scratch_(scratch), notes_(notes) {}
+  CommandBuilder(const HostStep& action, const std::vector<Symbol>& files, HostScratch& scratch,
+                 std::string& notes)
+      : action_(action), files_(files), scratch_(scratch), notes_(notes) {}
 
   /// The first to give a name wins.
   Status add_variable(std::string_view name, std::string_view value) {
@@ -69,6 +71,14 @@ class CommandBuilder {
   Status add_variables(const std::vector<Symbol>& variables) {
     for (const Symbol& variable : variables) BOOTH_TRY(add_variable(variable.name, variable.value));
     return {};
+  }
+
+  std::string with_files(std::string_view word) const {
+    return with_file_names(word, [&](std::string_view dd) {
+      const auto file = std::ranges::find(files_, "DD_" + std::string(dd), &Symbol::name);
+      // A NUL that mentions no file stays, and is refused.
+      return file != files_.end() ? file->value : file_mention(dd);
+    });
   }
 
   Status add_symbols(const std::vector<Symbol>& symbols) {
@@ -92,7 +102,7 @@ class CommandBuilder {
       // Without --norc, bash reads ~/.bashrc if the job was submitted through ssh.
       command_.words = {"bash", "--norc", "-eo", "pipefail", "-c", "--", BOOTH_TRY(script()), step};
     } else {
-      command_.words = action_.words;
+      for (const std::string& word : action_.words) command_.words.push_back(with_files(word));
     }
     for (const std::string& word : command_.words) BOOTH_TRY(refuse_nul(word, "an argument"));
     return std::move(command_);
@@ -151,6 +161,7 @@ class CommandBuilder {
   }
 
   const HostStep& action_;
+  const std::vector<Symbol>& files_;
   HostScratch& scratch_;
   std::string& notes_;
   HostCommand command_;
@@ -166,11 +177,13 @@ Result<HostCommand> host_command(const HostStep& action, const Step& step, const
                                  std::string& notes) {
   const Job& job = work.job;
   std::string folder = job.file.substr(0, std::max<size_t>(job.file.rfind('/'), 1));
-  CommandBuilder builder(action, scratch, notes);
+  CommandBuilder builder(action, files, scratch, notes);
   BOOTH_TRY(builder.add_variables(files));
   BOOTH_TRY(builder.add_variable("PWD", folder));
   // What is written nearest to the step comes first.
-  BOOTH_TRY(builder.add_variables(action.environment));
+  for (const auto& [name, value] : action.environment) {
+    BOOTH_TRY(builder.add_variable(name, builder.with_files(value)));
+  }
   BOOTH_TRY(builder.add_symbols(step.symbols));
   BOOTH_TRY(builder.add_variables(job.environment));
   BOOTH_TRY(builder.add_symbols(job.symbols));
