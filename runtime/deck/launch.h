@@ -15,6 +15,8 @@ struct LaunchShape {
   Extent block;
   uint32_t axes = 1;
   size_t shared_bytes = 0;
+
+  bool operator==(const LaunchShape&) const = default;
 };
 
 /// Rounds `threads` up to whole blocks. A device's own limits are left to the device.

@@ -1,32 +1,78 @@
 #include "runtime/devices/cpu_device.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
+#include <unordered_map>
 
+#include "compiler/module/recently_used.h"
 #include "runtime/devices/cpu/explain_fault.h"
 #include "runtime/devices/cpu/loaded_variant.h"
 #include "runtime/devices/launch_limits.h"
 #include "spool/base/cores.h"
+#include "spool/base/memory_budget.h"
 
 namespace booth {
 namespace {
 
+// Each holds a descriptor.
+constexpr size_t most_loaded_kernels = 64;
+constexpr size_t most_loaded_bytes = 64 << 20;
+
 // On Zen 3, a gather of eight lanes takes a fifth longer than eight loads.
 bool host_gathers_slowly() { return __builtin_cpu_is("amd"); }
 
-bool is_huge(Extent grid, Extent block) { return uint64_t{grid.x} * block.x > usual_axis_threads; }
+bool is_huge(const KernelSetting& setting) {
+  return uint64_t{setting.grid.x} * setting.block.x > usual_axis_threads;
+}
+
+std::byte* bytes_at(DeviceBuffer buffer) { return reinterpret_cast<std::byte*>(buffer.address); }
+
+template <class Element>
+bool has_element(std::span<const std::byte> bytes, const std::byte* element) {
+  Element wanted;
+  std::memcpy(&wanted, element, sizeof wanted);
+  // With no early exit, the loop is vectorized.
+  Element found = 0;
+  for (size_t index = 0; index < bytes.size() / sizeof wanted; ++index) {
+    Element each;
+    std::memcpy(&each, &bytes[index * sizeof each], sizeof each);
+    found |= each == wanted;
+  }
+  return found != 0;
+}
+
+std::vector<std::string> fillable_variables(const LoadModule& module) {
+  std::vector<std::string> names;
+  for (const Variable& variable : module.variables) {
+    if (variable.access != Variable::Access::fixed) names.push_back(variable.declaration.name);
+  }
+  return names;
+}
+
+struct CpuKernel final : LoadedKernel {
+  std::optional<Fault> refusal;  ///< A block that no launch may have is refused then, as on a GPU.
+  std::optional<LoadedVariant> variant;
+  std::vector<std::byte*> variables;  ///< For each that a launch fills; null if it is never used.
+  std::optional<double> block_seconds;
+};
 
 class CpuDevice final : public Device {
  public:
-  CpuDevice(Compiler& compiler, const CpuOptions& options, std::unique_ptr<BlockRunner> runner)
-      : compiler_(compiler), options_(options), runner_(std::move(runner)) {}
+  CpuDevice(Compiler& compiler, const CpuOptions& options, std::unique_ptr<MemoryPool> pool,
+            std::unique_ptr<BlockRunner> runner)
+      : compiler_(compiler),
+        options_(options),
+        pool_(std::move(pool)),
+        runner_(std::move(runner)) {}
 
   std::string name() const override { return "cpu"; }
 
-  Result<DeviceBuffer> allocate(std::string name, size_t bytes) override {
-    GuardedMemory memory = BOOTH_TRY(GuardedMemory::allocate(bytes));
-    const auto address = reinterpret_cast<uint64_t>(memory.data());
-    buffers_.emplace(address, NamedMemory{std::move(name), std::move(memory)});
+  Result<DeviceBuffer> allocate(size_t bytes) override {
+    MemoryClaim claim = BOOTH_TRY(MemoryClaim::make(bytes));
+    MemoryPool::Piece memory = BOOTH_TRY(pool_->take(bytes));
+    const uint64_t address = memory->address();
+    buffers_.emplace(address, Allocation{std::move(claim), std::move(memory)});
     return DeviceBuffer{address, bytes};
   }
 
@@ -34,79 +80,163 @@ class CpuDevice final : public Device {
 
   Status upload(DeviceBuffer buffer, std::span<const std::byte> bytes) override {
     BOOTH_ASSERT(bytes.size() <= buffer.bytes);
-    std::ranges::copy(bytes, reinterpret_cast<std::byte*>(buffer.address));
-    return {};
+    return copy_bytes(bytes, bytes_at(buffer));
   }
 
   Status download(DeviceBuffer buffer, std::span<std::byte> bytes) override {
     BOOTH_ASSERT(bytes.size() <= buffer.bytes);
-    std::copy_n(reinterpret_cast<const std::byte*>(buffer.address), bytes.size(), bytes.begin());
+    return copy_bytes({bytes_at(buffer), bytes.size()}, bytes.data());
+  }
+
+  Status copy(DeviceBuffer from, DeviceBuffer to) override {
+    return upload(to, {bytes_at(from), from.bytes});
+  }
+
+  Status fill(DeviceBuffer buffer, uint64_t pattern) override {
+    runner_->spread(buffer.bytes, [&](size_t first, size_t count) {
+      fill_with_pattern({bytes_at(buffer) + first, count}, pattern);
+    });
     return {};
   }
 
-  Result<LoadedKernel> load(const LoadModule& module, const Signature& signature,
-                            Extent block) override {
-    const auto known = std::ranges::find_if(kernels_, [&](const Kernel& kernel) {
-      return kernel.request.module.hash == module.hash &&
-             kernel.request.symbol == signature.symbol && kernel.request.block == block;
+  Result<bool> holds(DeviceBuffer buffer, std::span<const std::byte> element) override {
+    constexpr std::array searches = {has_element<uint8_t>, has_element<uint16_t>,
+                                     has_element<uint32_t>, has_element<uint64_t>};
+    const auto search = searches.at(std::countr_zero(element.size()));
+    std::atomic<bool> found = false;
+    runner_->spread(buffer.bytes, [&](size_t first, size_t count) {
+      if (search({bytes_at(buffer) + first, count}, element.data())) found = true;
     });
-    if (known != kernels_.end()) return known->loaded;
-    Kernel kernel{
-        signature,
-        {module, signature.symbol, block, options_.instruction_set.value_or(host_instruction_set()),
-         host_gathers_slowly(), options_.lanes}};
-    // A block that no launch may have is refused when it is launched, as on a GPU.
-    kernel.loaded.uses.resize(signature.parameters.size());
-    if (!refusal_of_block(signature, block)) {
-      VariantReply reply = BOOTH_TRY(compiler_.variant(kernel.request));
-      kernel.loaded = {std::nullopt, std::move(reply.listing), std::move(reply.uses)};
-      if (reply.shared_object.empty()) return kernel.loaded;
-      kernel.usual = BOOTH_TRY(LoadedVariant::load(reply.shared_object));
-    }
-    kernel.loaded.handle = kernels_.size();
-    return kernels_.emplace_back(std::move(kernel)).loaded;
+    return found.load();
   }
 
-  Result<LaunchResult> launch(size_t handle, const Launch& launch) override {
-    Kernel& kernel = kernels_.at(handle);
-    std::optional<Fault> refusal = refusal_of_block(kernel.signature, kernel.request.block);
-    if (!refusal) refusal = refusal_of_launch(launch, kernel.usual->info().shared_bytes);
-    if (refusal) return LaunchResult{.fault = refusal};
+  Result<std::shared_ptr<LoadedKernel>> load(const LoadModule& module, const Signature& signature,
+                                             const KernelSetting& setting) override {
+    std::string key = module.hash + encode(setting.block) + encode(is_huge(setting)) +
+                      encode(setting.aliases) + encode(setting.variables) + signature.symbol;
+    if (const std::shared_ptr<LoadedKernel>* known = kernels_.find(key)) return *known;
+    const auto kernel = std::make_shared<CpuKernel>();
+    kernel->uses.resize(signature.parameters.size());
+    kernel->refusal = refusal_of_block(signature, setting.block);
+    if (kernel->refusal) {
+      kernel->translated = kernel->confined = true;
+      return std::shared_ptr<LoadedKernel>(kernel);
+    }
+    Result<VariantReply> reply = compiler_.variant(
+        {module, signature.symbol, setting.block,
+         options_.instruction_set.value_or(host_instruction_set()), host_gathers_slowly(),
+         options_.lanes, is_huge(setting), setting.aliases, setting.variables});
+    if (!reply) {
+      BOOTH_TRY(load_baseline(*kernel, module, signature, setting, reply.error()));
+      return std::shared_ptr<LoadedKernel>(kernel);
+    }
+    kernel->listing = std::move(reply->listing);
+    if (!reply->shared_object.empty()) {
+      kernel->uses = std::move(reply->uses);
+      kernel->confined = reply->confined && pool_->is_secluded();
+      BOOTH_TRY(load_variant(*kernel, reply->shared_object, setting.variables, setting));
+    }
+    // Variables take memory that the file does not.
+    size_t bytes = reply->shared_object.size();
+    for (const Variable& variable : module.variables) bytes += variable.declaration.bytes;
+    return kernels_.store(std::move(key), kernel, bytes);
+  }
 
-    VariantInfo* variant = BOOTH_TRY(variant_for(kernel, launch.grid));
-    BlockOutcome outcome = BOOTH_TRY(runner_->run(*variant, launch));
+  Result<LaunchResult> launch(LoadedKernel& loaded, const Launch& launch) override {
+    auto& kernel = static_cast<CpuKernel&>(loaded);
+    if (kernel.refusal) return LaunchResult{.fault = kernel.refusal};
+    VariantInfo& variant = kernel.variant->info();
+    if (std::optional<Fault> refusal = refusal_of_launch(launch, variant.shared_bytes)) {
+      return LaunchResult{.fault = std::move(refusal)};
+    }
+    fill_variables(kernel, launch.variables);
+    BlockOutcome outcome = BOOTH_TRY(runner_->run(variant, launch, kernel.block_seconds));
+    const LaunchMemory& memory = memory_of(launch);
     outcome.result.fault = outcome.interruption
-                               ? explain_interruption(*outcome.interruption, buffers_, *runner_)
-                               : find_stray_write(buffers_, *runner_);
+                               ? explain_interruption(*outcome.interruption, memory)
+                               : find_stray_write(memory);
+    read_variables(kernel, launch.variables);
     return std::move(outcome.result);
   }
 
+  void rest() override { runner_->rest(); }
+
  private:
-  struct Kernel {
-    Signature signature;
-    VariantRequest request;
-    LoadedKernel loaded;
-    std::optional<LoadedVariant> usual;
-    std::optional<LoadedVariant> for_huge_grids;
+  struct Allocation {
+    MemoryClaim claim;
+    MemoryPool::Piece memory;
   };
 
-  Result<VariantInfo*> variant_for(Kernel& kernel, Extent grid) {
-    if (!is_huge(grid, kernel.request.block)) return &kernel.usual->info();
-    if (!kernel.for_huge_grids) {
-      VariantRequest request = kernel.request;
-      request.huge_grid = true;
-      const VariantReply reply = BOOTH_TRY(compiler_.variant(request));
-      if (reply.shared_object.empty()) return Error{reply.listing};
-      kernel.for_huge_grids = BOOTH_TRY(LoadedVariant::load(reply.shared_object));
+  Status copy_bytes(std::span<const std::byte> from, std::byte* to) {
+    const std::byte* const source = from.data();
+    runner_->spread(from.size(), [=](size_t first, size_t count) {
+      std::copy_n(source + first, count, to + first);
+    });
+    return {};
+  }
+
+  /// `table` names the variables that the variant was made for.
+  static Status load_variant(CpuKernel& kernel, std::string_view shared_object,
+                             const std::vector<std::string>& table, const KernelSetting& setting) {
+    kernel.variant = BOOTH_TRY(LoadedVariant::load(shared_object));
+    VariantInfo& info = kernel.variant->info();
+    std::ranges::copy(std::array{setting.block.x, setting.block.y, setting.block.z}, info.block);
+    for (const std::string& name : setting.variables) {
+      kernel.variables.push_back(info.variables[std::ranges::find(table, name) - table.begin()]);
     }
-    return &kernel.for_huge_grids->info();
+    kernel.translated = true;
+    return {};
+  }
+
+  static Status load_baseline(CpuKernel& kernel, const LoadModule& module,
+                              const Signature& signature, const KernelSetting& setting,
+                              const Error& cause) {
+    const auto baseline =
+        std::ranges::find(module.baselines, signature.symbol, &BaselineVariant::symbol);
+    if (baseline == module.baselines.end()) return cause;
+    kernel.listing =
+        fmt::format("BTH0593I the load module's baseline code is used, which is slower, since {}\n",
+                    cause.message);
+    return load_variant(kernel, baseline->shared_object, fillable_variables(module), setting);
+  }
+
+  static void fill_variables(const CpuKernel& kernel, std::span<const VariableValue> values) {
+    BOOTH_ASSERT(values.size() == kernel.variables.size());
+    kernel.variant->info().reset();
+    for (size_t index = 0; index < values.size(); ++index) {
+      const std::optional<DeviceBuffer>& buffer = values[index].buffer;
+      if (kernel.variables[index] == nullptr) continue;
+      std::ranges::copy(buffer ? std::span<const std::byte>(bytes_at(*buffer), buffer->bytes)
+                               : values[index].bytes,
+                        kernel.variables[index]);
+    }
+  }
+
+  static void read_variables(const CpuKernel& kernel, std::span<const VariableValue> values) {
+    for (size_t index = 0; index < values.size(); ++index) {
+      const VariableValue& value = values[index];
+      if (kernel.variables[index] == nullptr || !value.is_result) continue;
+      std::copy_n(kernel.variables[index], value.buffer->bytes, bytes_at(*value.buffer));
+    }
+  }
+
+  const LaunchMemory& memory_of(const Launch& launch) {
+    latest_memory_.buffers.clear();
+    latest_memory_.scratch.clear();
+    for (const auto& [name, buffer] : launch.buffers) {
+      latest_memory_.buffers.push_back({name, buffers_.at(buffer.address).memory.get()});
+    }
+    runner_->add_scratch(latest_memory_.scratch);
+    return latest_memory_;
   }
 
   Compiler& compiler_;
   CpuOptions options_;
-  BufferMap buffers_;
-  std::vector<Kernel> kernels_;
+  std::unique_ptr<MemoryPool> pool_;
+  std::unordered_map<uint64_t, Allocation> buffers_;
+  RecentlyUsed<std::shared_ptr<LoadedKernel>> kernels_{most_loaded_kernels, most_loaded_bytes};
   std::unique_ptr<BlockRunner> runner_;
+  LaunchMemory latest_memory_;  ///< Kept so that a launch allocates nothing.
 };
 
 }  // namespace
@@ -117,9 +247,25 @@ InstructionSet host_instruction_set() {
 }
 
 Result<std::unique_ptr<Device>> open_cpu_device(Compiler& compiler, const CpuOptions& options) {
+  std::unique_ptr<MemoryPool> pool = BOOTH_TRY(MemoryPool::open());
   std::unique_ptr<BlockRunner> runner =
-      BOOTH_TRY(BlockRunner::open(options.cores != 0 ? options.cores : usable_cores()));
-  return std::unique_ptr<Device>(std::make_unique<CpuDevice>(compiler, options, std::move(runner)));
+      BOOTH_TRY(BlockRunner::open(options.cores != 0 ? options.cores : usable_cores(), *pool));
+  return std::unique_ptr<Device>(
+      std::make_unique<CpuDevice>(compiler, options, std::move(pool), std::move(runner)));
+}
+
+Result<LoadModule> with_baselines(LoadModule module, Compiler& compiler) {
+  module.baselines.clear();
+  VariantRequest request{
+      .module = module, .variables = fillable_variables(module), .general = true};
+  for (const Signature& kernel : module.kernels) {
+    if (std::ranges::count(module.baselines, kernel.symbol, &BaselineVariant::symbol)) continue;
+    request.symbol = kernel.symbol;
+    VariantReply reply = BOOTH_TRY(compiler.variant(request));
+    if (reply.shared_object.empty()) continue;
+    module.baselines.push_back({kernel.symbol, std::move(reply.shared_object)});
+  }
+  return module;
 }
 
 }  // namespace booth

@@ -21,4 +21,8 @@ InstructionSet host_instruction_set();
 /// launch, so open it after forking. `compiler` must outlive it.
 Result<std::unique_ptr<Device>> open_cpu_device(Compiler& compiler, const CpuOptions& options = {});
 
+/// Adds code that the CPU device of any machine runs with no booth-cc, for each kernel that can be
+/// translated.
+Result<LoadModule> with_baselines(LoadModule module, Compiler& compiler);
+
 }  // namespace booth

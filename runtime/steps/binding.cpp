@@ -3,81 +3,25 @@
 #include <algorithm>
 #include <cstring>
 
-#include "spool/base/spelling.h"
+#include "runtime/data/expression.h"
+#include "runtime/steps/deliver.h"
+#include "runtime/steps/leaf_numbers.h"
+#include "runtime/steps/loop_run.h"
 #include "spool/base/text.h"
 
 namespace booth {
 namespace {
 
+using Kind = Leaf::Kind;
+
 constexpr uint64_t shared_alignment = 128;  // That of double16, OpenCL's widest type.
 
-const Parameter* parameter_named(const Signature& kernel, std::string_view name) {
-  const auto found = std::ranges::find(kernel.parameters, name, &Parameter::name);
-  return found == kernel.parameters.end() ? nullptr : &*found;
-}
-
-/// Why the argument cannot be for this parameter; empty if it can.
-std::string kind_mistake(const Argument& argument, const Parameter& parameter) {
-  const auto* data = std::get_if<DataDescription>(&argument.value);
-  const char* wanted = nullptr;
-  if (parameter.kind == ParameterKind::buffer) {
-    if (data == nullptr) wanted = "a buffer, such as {shape: 64} or {values: [1, 2, 3]}";
-  } else if (parameter.kind == ParameterKind::shared) {
-    if (data == nullptr || !std::holds_alternative<OutputData>(data->source) ||
-        !data->save.empty()) {
-      wanted = "only its size, such as {shape: 256}";
-    } else if (!parameter.type && !data->type) {
-      wanted = "a type with its size, such as {shape: 256, type: u8}";
-    }
-  } else if (data != nullptr) {
-    wanted =
-        parameter.components > 1 ? "a list of numbers, not a buffer" : "a number, not a buffer";
-  }
-  if (wanted == nullptr) return {};
-  return fmt::format("BTH0524E `{}` is `{}`: give it {}\n", parameter.name, parameter.spelling,
-                     wanted);
-}
-
-std::string mistakes_in(std::span<const Argument> arguments, const Signature& kernel) {
-  std::vector<std::string> missing;
-  for (const Parameter& parameter : kernel.parameters) {
-    if (std::ranges::count(arguments, parameter.name, &Argument::name) == 0) {
-      missing.push_back(parameter.name);
-    }
-  }
-  std::string mistakes;
-  for (const Argument& argument : arguments) {
-    if (const Parameter* parameter = parameter_named(kernel, argument.name)) {
-      mistakes += kind_mistake(argument, *parameter);
-      continue;
-    }
-    const auto nearest = nearest_spelling(argument.name, missing);
-    mistakes += fmt::format("BTH0523E {} has no parameter `{}`{}\n", kernel.name, argument.name,
-                            nearest ? fmt::format("; did you mean `{}`?", *nearest) : "");
-  }
-  for (const std::string& name : missing) {
-    mistakes += fmt::format("BTH0522E `args` gives no value for `{}`\n", name);
-  }
-  return mistakes;
-}
-
-Error with_signature(std::string_view mistakes, const Signature& kernel) {
-  return error("{}\nthe kernel is {}, at {}:{}", chomp(mistakes), declaration_of(kernel),
-               kernel.file, kernel.line);
-}
-
 std::string array_text(ScalarType type, const Shape& shape) {
-  std::string sizes;
-  for (const uint64_t size : shape) sizes += (sizes.empty() ? "" : ", ") + std::to_string(size);
-  return fmt::format("{}[{}]", name_of(type), sizes);
-}
-
-std::string scalar_text(std::span<const std::byte> bytes, ScalarType type) {
-  std::string text;
-  for (size_t offset = 0; offset + bytes_of(type) <= bytes.size(); offset += bytes_of(type)) {
-    text += (offset > 0 ? ", " : "") + number_text(load_number(type, &bytes[offset]), type);
+  std::string text(name_of(type));
+  for (const uint64_t& size : shape) {
+    text.append(&size == shape.data() ? "[" : ", ").append(std::to_string(size));
   }
-  return bytes.size() > bytes_of(type) ? "[" + text + "]" : text;
+  return text + (shape.empty() ? "[]" : "]");
 }
 
 std::string extent_text(Extent extent) {
@@ -85,98 +29,263 @@ std::string extent_text(Extent extent) {
   return extent.y > 1 ? fmt::format("{}x{}", extent.x, extent.y) : std::to_string(extent.x);
 }
 
-class Binder {
- public:
-  Binder(const Signature& kernel, const Workspace& work)
-      : kernel_(kernel), work_(work), context_(work.data_context()) {
-    binding_.block.resize(kernel.argument_bytes);
-    binding_.descriptions.resize(kernel.parameters.size());
-    context_.length = [this](const std::string& name) {
-      const auto found = lengths_.find(name);
-      return found == lengths_.end() ? std::nullopt : std::optional(found->second);
-    };
+/// Whether a description has no length but that of its `shape`.
+bool needs_shape(const DataDescription& data) {
+  if (const auto* computed = std::get_if<ComputedData>(&data.source)) {
+    const Expression* expression = computed->formula.expression.get();
+    return expression == nullptr ||
+           std::ranges::count(expression->terms, Term::Kind::current, &Term::kind) == 0;
   }
+  return std::holds_alternative<OutputData>(data.source) ||
+         std::holds_alternative<GeneratedData>(data.source);
+}
 
-  Status bind(const Argument& argument) {
-    const Parameter& parameter = *parameter_named(kernel_, argument.name);
-    const size_t index = &parameter - kernel_.parameters.data();
-    const auto* data = std::get_if<DataDescription>(&argument.value);
-    std::string& description = binding_.descriptions[index];
-    if (data == nullptr) {
-      description =
-          BOOTH_TRY(bind_scalar(std::get<std::vector<Formula>>(argument.value), parameter));
-    } else if (parameter.kind == ParameterKind::shared) {
-      description = BOOTH_TRY(bind_shared(*data, parameter));
-    } else {
-      const SharedBuffer buffer = BOOTH_TRY(buffer_for(*data, parameter));
-      lengths_[parameter.name] = buffer->count();
-      binding_.buffers.push_back({index, parameter.name, data->save, buffer});
-      description = array_text(buffer->type(), buffer->shape());
-    }
+/// The type that a buffer has if nothing is converted; none for any.
+std::optional<ScalarType> type_wanted(const BoundValue& value) {
+  const std::optional<ScalarType> pointee = value.leaf.layout->type;
+  const bool is_raw = !pointee || bytes_of(*pointee) == 1;
+  return is_raw && value.data->type ? value.data->type : pointee;
+}
+
+/// A variable may be given less than it holds; a field may not.
+Status check_room(const BoundValue& value) {
+  const Leaf& leaf = value.leaf;
+  const size_t bytes = value.contents->bytes();
+  if (leaf.kind == Kind::buffer || bytes == leaf.layout->bytes ||
+      (leaf.kind == Kind::variable && bytes < leaf.layout->bytes)) {
     return {};
   }
-
-  Result<Binding> finish(const RunStep& step) {
-    binding_.shape = BOOTH_TRY(launch_shape(step, context_));
-    binding_.shape.shared_bytes += shared_bytes_;
-    return std::move(binding_);
-  }
-
- private:
-  Result<std::string> bind_scalar(const std::vector<Formula>& values, const Parameter& parameter) {
-    const std::vector<std::byte> bytes = BOOTH_TRY(scalar_bytes(values, parameter, context_));
-    std::ranges::copy(bytes, binding_.block.begin() + parameter.offset);
-    return scalar_text(bytes, parameter.type.value_or(ScalarType::u8));
-  }
-
-  Result<std::string> bind_shared(const DataDescription& data, const Parameter& parameter) {
-    const ScalarType type = parameter.type ? *parameter.type : *data.type;
-    const Shape shape = BOOTH_TRY(evaluate_shape(data.shape, context_));
-    const uint64_t count = lengths_[parameter.name] = BOOTH_TRY(element_count(shape));
-    const uint64_t offset = (shared_bytes_ + shared_alignment - 1) & ~(shared_alignment - 1);
-    std::memcpy(&binding_.block[parameter.offset], &offset, sizeof offset);
-    shared_bytes_ = offset + count * bytes_of(type);
-    return array_text(type, shape) + " in shared memory";
-  }
-
-  Result<SharedBuffer> buffer_for(const DataDescription& data, const Parameter& parameter) {
-    // The kernel works on the device's copy, so an earlier buffer that fits as it is can be lent.
-    const auto* from = std::get_if<BufferName>(&data.source);
-    const auto earlier = from != nullptr ? work_.buffers.find(*from) : work_.buffers.end();
-    if (earlier != work_.buffers.end() && data.shape.empty() && !data.type &&
-        earlier->second->type() == parameter.type) {
-      return earlier->second;
-    }
-    // Its own `expr` may ask for this. Too large a shape is make_buffer's to report.
-    const Shape shape = BOOTH_TRY(evaluate_shape(data.shape, context_));
-    if (const auto count = element_count(shape); count && !shape.empty()) {
-      lengths_[parameter.name] = *count;
-    }
-    return SharedBuffer(std::make_shared<Buffer>(
-        BOOTH_TRY(make_buffer(data, parameter.type, parameter.name, context_))));
-  }
-
-  const Signature& kernel_;
-  const Workspace& work_;
-  DataContext context_;
-  Binding binding_;
-  std::map<std::string, uint64_t> lengths_;
-  uint64_t shared_bytes_ = 0;
-};
+  return error("BTH0586E `{}` is `{}`, of {}, but is given {}, of {}", leaf.name,
+               leaf.layout->spelling, counted(leaf.layout->bytes, "byte"), value.description,
+               bytes);
+}
 
 }  // namespace
 
-Result<Binding> bind_arguments(const RunStep& step, const Signature& kernel,
-                               const Workspace& work) {
-  const std::vector<Argument> arguments = BOOTH_TRY(arguments_for(step, kernel));
-  const std::string mistakes = mistakes_in(arguments, kernel);
-  if (!mistakes.empty()) return with_signature(mistakes, kernel);
-  Binder binder(kernel, work);
-  for (const Argument& argument : arguments) {
-    const Status bound = binder.bind(argument);
-    if (!bound) return with_signature(bound.error().message, kernel);
+Binding::Binding(const RunStep& action, const Step& step, const LoadModule& module,
+                 const Signature& kernel, ArgumentPlan plan, Workspace& work)
+    : action_(action),
+      step_(step),
+      module_(module),
+      kernel_(kernel),
+      plan_(std::move(plan)),
+      work_(work),
+      context_(work.loop != nullptr ? work.loop->buffers().data_context() : work.data_context()),
+      block_(kernel.argument_bytes),
+      variables_(plan_.variables.size()) {
+  context_.length = [this](const std::string& name) {
+    const auto found = std::ranges::find(plan_.leaves, name, &Leaf::name);
+    return found == plan_.leaves.end() ? std::nullopt : values_[found - plan_.leaves.begin()].count;
+  };
+  values_.reserve(plan_.leaves.size());
+  for (const Leaf& leaf : plan_.leaves) {
+    values_.push_back({leaf, std::get_if<DataDescription>(&leaf.argument->value)});
+    BoundValue& value = values_.back();
+    if (value.data != nullptr) value.name = {step.name, leaf.name};
+    for (const BufferName& kept : action.kept) {
+      if (value.data == nullptr || kept.argument != leaf.name) continue;
+      (kept.before ? value.is_kept_before : value.is_kept) = true;
+    }
+    if (work.loop == nullptr) continue;
+    value.inputs = {*leaf.argument, work.loop->buffers()};
+    if (value.data != nullptr) value.shape_inputs = {value.data->shape, work.loop->buffers()};
   }
-  return binder.finish(step);
+  if (work.loop != nullptr) shape_inputs_ = {LaunchSizes{action}, work.loop->buffers()};
+}
+
+Result<bool> Binding::bind(StepReport& report) {
+  is_new_ = false;
+  for (BoundValue& value : values_) {
+    const Status bound = bind_value(value, report);
+    if (!bound) return explained(bound.error(), value.leaf);
+    value.is_bound = true;
+  }
+  BOOTH_TRY(bind_shape());
+  lengths_changed_ = false;
+  return is_new_;
+}
+
+Error Binding::explained(Error failure, const Leaf& leaf) const {
+  if (!leaf.variable) return with_signature(std::move(failure), kernel_);
+  failure.message += '\n' + list_variables(module_);
+  return failure;
+}
+
+Status Binding::bind_value(BoundValue& value, StepReport& report) {
+  switch (value.leaf.kind) {
+    case Kind::numbers: return bind_numbers(value);
+    case Kind::shared: return bind_shared(value);
+    case Kind::buffer:
+    case Kind::array:
+    case Kind::variable: return bind_buffer(value, report);
+    case Kind::null: value.description = "null"; break;
+    case Kind::alias: value.description = plan_.leaves[value.leaf.original].name + " again"; break;
+  }
+  point(value.leaf, 0);
+  return {};
+}
+
+/// If it does, what it reads of a loop's buffers is put where it will look.
+Result<bool> Binding::needs_work(LoopInputs& inputs, bool is_done) {
+  if (work_.loop == nullptr) return true;
+  LoopBuffers& buffers = work_.loop->buffers();
+  if (is_done && !lengths_changed_ && !inputs.have_changed(buffers)) return false;
+  BOOTH_TRY(inputs.publish(buffers));
+  return true;
+}
+
+Status Binding::bind_numbers(BoundValue& value) {
+  if (!BOOTH_TRY(needs_work(value.inputs, value.is_bound))) return {};
+  const std::span<std::byte> place = place_of(value.leaf, bytes_of_numbers(value.leaf));
+  value.description = BOOTH_TRY(store_numbers(value.leaf, place, context_));
+  is_new_ = true;
+  return {};
+}
+
+Status Binding::bind_shared(BoundValue& value) {
+  if (!BOOTH_TRY(needs_work(value.inputs, value.is_bound))) return {};
+  value.type = value.leaf.layout->type ? value.leaf.layout->type : value.data->type;
+  value.shape = BOOTH_TRY(evaluate_shape(value.data->shape, context_));
+  set_count(value, BOOTH_TRY(element_count(value.shape)));
+  value.description = array_text(*value.type, value.shape) + " in shared memory";
+  is_new_ = true;
+  return {};
+}
+
+Status Binding::bind_buffer(BoundValue& value, StepReport& report) {
+  value.contents = BOOTH_TRY(contents_for(value, report));
+  Contents& contents = *value.contents;
+  set_count(value, contents.count());
+  if (value.type != contents.type() || value.shape != contents.shape()) {
+    value.type = contents.type();
+    value.shape = contents.shape();
+    value.description = array_text(contents.type(), contents.shape());
+    is_new_ = true;
+  }
+  BOOTH_TRY(check_room(value));
+  if (value.leaf.kind != Kind::array) return {};
+  const SharedBuffer elements = BOOTH_TRY(contents.on_host());
+  std::ranges::copy(elements->bytes(), place_of(value.leaf, contents.bytes()).begin());
+  return {};
+}
+
+Result<SharedContents> Binding::contents_for(BoundValue& value, StepReport& report) {
+  LoopRun* const loop = work_.loop;
+  if (loop != nullptr) {
+    if (SharedContents carried = BOOTH_TRY(loop->carried(value.name, step_.retries == 0))) {
+      // An inner loop starts from the description again.
+      if (loop->is_outermost() || lengths_changed_) value.made.reset();
+      return converted(std::move(carried), value);
+    }
+  }
+  const auto* from = std::get_if<BufferName>(&value.data->source);
+  if (from != nullptr && loop != nullptr && loop->buffers().has(*from)) {
+    if (SharedContents earlier = BOOTH_TRY(lent(value))) return earlier;
+  }
+  const bool reads_file =
+      value.data->dataset || std::holds_alternative<FileData>(value.data->source);
+  const bool is_done = value.made && !(reads_file && loop->buffers().changes_files());
+  if (!BOOTH_TRY(needs_work(value.inputs, is_done))) return value.made;
+  value.made.reset();
+  SharedContents fresh = from != nullptr ? BOOTH_TRY(lent(value)) : nullptr;
+  if (!fresh) fresh = BOOTH_TRY(make(value, report));
+  if (loop != nullptr) value.made = fresh;
+  return fresh;
+}
+
+/// An earlier buffer that fits as it is; otherwise null. No kernel is let write to it.
+Result<SharedContents> Binding::lent(BoundValue& value) {
+  const DataDescription& data = *value.data;
+  const auto& from = std::get<BufferName>(data.source);
+  SharedContents earlier;
+  if (work_.loop != nullptr) {
+    earlier = work_.loop->buffers().find(from);
+  } else if (const auto found = work_.buffers.find(from); found != work_.buffers.end()) {
+    earlier = std::make_shared<Contents>(found->second);
+  }
+  if (!earlier || data.dataset || earlier->type() != type_wanted(value).value_or(earlier->type()) ||
+      earlier->type() != data.type.value_or(earlier->type())) {
+    return SharedContents();
+  }
+  if (!data.shape.empty()) {
+    BOOTH_TRY(needs_work(value.shape_inputs, false));
+    if (BOOTH_TRY(evaluate_shape(data.shape, context_)) != earlier->shape())
+      return SharedContents();
+  }
+  return work_.loop != nullptr && work_.loop->buffers().has(from) ? work_.loop->buffers().use(from)
+                                                                  : earlier;
+}
+
+Result<SharedContents> Binding::converted(SharedContents carried, const BoundValue& value) {
+  const std::optional<ScalarType> type = value.type ? value.type : type_wanted(value);
+  if (!type || type == carried->type()) return carried;
+  const SharedBuffer source = BOOTH_TRY(carried->on_host());
+  const DataContext only_source{.earlier = [&](const BufferName&) { return source.get(); }};
+  return std::make_shared<Contents>(std::make_shared<Buffer>(
+      BOOTH_TRY(make_buffer({value.name}, type, value.leaf.name, only_source))));
+}
+
+Result<SharedContents> Binding::make(BoundValue& value, StepReport& report) {
+  const Parameter& layout = *value.leaf.layout;
+  std::optional<DataDescription> amended;
+  if (value.data->dataset) amended = BOOTH_TRY(open_description(*value.data, step_, work_, report));
+  const DataDescription* data = amended ? &*amended : value.data;
+  const std::optional<ScalarType> type = type_wanted(value);
+  if (value.leaf.kind != Kind::buffer && type && data->shape.empty() && needs_shape(*data)) {
+    if (!amended) data = &amended.emplace(*data);
+    const uint64_t count = layout.bytes / bytes_of(*type);
+    amended->shape = {Formula{static_cast<Number>(count)}};
+  }
+  // Its own `expr` may ask for this. Too large a shape is make_buffer's to report.
+  if (std::holds_alternative<ComputedData>(data->source) && !data->shape.empty()) {
+    const Shape shape = BOOTH_TRY(evaluate_shape(data->shape, context_));
+    if (const Result<uint64_t> count = element_count(shape)) set_count(value, *count);
+  }
+  return std::make_shared<Contents>(std::make_shared<Buffer>(
+      BOOTH_TRY(make_buffer(*data, layout.type, value.leaf.name, context_))));
+}
+
+void Binding::set_count(BoundValue& value, uint64_t count) {
+  if (value.count == count) return;
+  // Sizes that are gone may never come back.
+  if (value.count && work_.loop != nullptr) work_.loop->buffers().heap().drop_spares();
+  value.count = count;
+  lengths_changed_ = true;
+}
+
+Status Binding::bind_shape() {
+  if (!BOOTH_TRY(needs_work(shape_inputs_, has_shape_))) return {};
+  shape_ = BOOTH_TRY(launch_shape(action_, context_));
+  uint64_t shared_bytes = 0;
+  for (const BoundValue& value : values_) {
+    if (value.leaf.kind != Kind::shared) continue;
+    const uint64_t offset = (shared_bytes + shared_alignment - 1) & ~(shared_alignment - 1);
+    point(value.leaf, offset);
+    shared_bytes = offset + *value.count * bytes_of(*value.type);
+  }
+  shape_.shared_bytes += shared_bytes;
+  has_shape_ = is_new_ = true;
+  return {};
+}
+
+std::span<std::byte> Binding::place_of(const Leaf& leaf, size_t bytes) {
+  std::vector<std::byte>& image = leaf.variable ? variables_[*leaf.variable] : block_;
+  if (image.size() < leaf.offset + bytes) image.resize(leaf.offset + bytes);
+  return std::span(image).subspan(leaf.offset, bytes);
+}
+
+void Binding::point(const Leaf& leaf, uint64_t address) {
+  std::memcpy(place_of(leaf, sizeof address).data(), &address, sizeof address);
+}
+
+std::vector<const BoundValue*> Binding::listed() const {
+  std::vector<const BoundValue*> list;
+  list.reserve(values_.size());
+  for (const BoundValue& value : values_) list.push_back(&value);
+  std::ranges::sort(list, {}, [](const BoundValue* value) {
+    return std::tuple(value->leaf.variable, value->leaf.offset, value->leaf.layout->first_bit);
+  });
+  return list;
 }
 
 std::string launch_text(const LaunchShape& shape) {

@@ -1,4 +1,4 @@
-#include "runtime/steps/workspace.h"
+#include "runtime/steps/module_files.h"
 #include "spool/base/text.h"
 
 namespace booth {
@@ -53,9 +53,11 @@ void conclude(Build& build, std::string inputs, const Step& step, Workspace& wor
   work.modules[step.name] = std::move(build.units[0]);
 }
 
-std::string names_of(std::span<const std::string> steps, std::span<const CompileRequest> sources) {
+std::string names_of(std::span<const std::string> steps, std::span<const StoredModule> modules,
+                     std::span<const CompileRequest> sources) {
   std::string text;
   for (const std::string& step : steps) text += ", " + step;
+  for (const StoredModule& stored : modules) text += ", " + short_name_of(stored);
   for (const CompileRequest& source : sources) {
     text += ", " + (source.inline_source ? "inline source" : Path(source.path).filename().string());
   }
@@ -64,10 +66,10 @@ std::string names_of(std::span<const std::string> steps, std::span<const Compile
 
 }  // namespace
 
-Result<const LoadModule*> module_of(const std::string& step, const Workspace& work) {
+Result<SharedModule> module_of(const std::string& step, const Workspace& work) {
   const auto found = work.modules.find(step);
   if (found == work.modules.end()) return error("BTH0520E step {} made no load module", step);
-  return found->second.get();
+  return found->second;
 }
 
 Status perform(const CompileStep& action, const Step& step, Workspace& work, StepReport& report) {
@@ -77,18 +79,24 @@ Status perform(const CompileStep& action, const Step& step, Workspace& work, Ste
   } else {
     BOOTH_TRY(compile_and_link(action.units, build, work, report));
   }
-  conclude(build, names_of({}, action.units), step, work, report);
+  if (!build.refused) BOOTH_TRY(store_module(*build.units[0], action.save, {}, step, work, report));
+  conclude(build, names_of({}, {}, action.units), step, work, report);
   return {};
 }
 
 Status perform(const LinkStep& action, const Step& step, Workspace& work, StepReport& report) {
   Build build;
   for (const std::string& name : action.steps) {
-    BOOTH_TRY(module_of(name, work));
-    build.units.push_back(work.modules.at(name));
+    build.units.push_back(BOOTH_TRY(module_of(name, work)));
+  }
+  for (const StoredModule& stored : action.modules) {
+    build.units.push_back(BOOTH_TRY(read_module(stored, step, work, report)));
   }
   BOOTH_TRY(compile_and_link(action.sources, build, work, report));
-  conclude(build, names_of(action.steps, action.sources), step, work, report);
+  if (!build.refused) {
+    BOOTH_TRY(store_module(*build.units[0], action.save, action.dataset, step, work, report));
+  }
+  conclude(build, names_of(action.steps, action.modules, action.sources), step, work, report);
   return {};
 }
 

@@ -28,15 +28,14 @@ std::string cause_of(const Fault& fault, const StepClock& clock) {
   return text;
 }
 
-std::string arguments_of(const Signature& kernel, const Binding& binding) {
+std::string arguments_of(const Binding& binding) {
+  const std::vector<const BoundValue*> values = binding.listed();
   size_t width = 0;
-  for (const Parameter& parameter : kernel.parameters) {
-    width = std::max(width, parameter.name.size());
-  }
+  for (const BoundValue* value : values) width = std::max(width, value->leaf.name.size());
   std::string text;
-  for (size_t index = 0; index < kernel.parameters.size(); ++index) {
-    text += fmt::format("{:10}{:{}} = {}\n", index == 0 ? "arguments" : "",
-                        kernel.parameters[index].name, width, binding.descriptions[index]);
+  for (const BoundValue* value : values) {
+    text += fmt::format("{:10}{:{}} = {}\n", text.empty() ? "arguments" : "", value->leaf.name,
+                        width, value->description);
   }
   return text;
 }
@@ -56,12 +55,12 @@ void report_fault(const Fault& fault, const Signature& kernel, const Binding& bi
     dump += fmt::format("{:10}{}\n", label, value);
   };
   add("kernel", declaration_of(kernel));
-  add("launch", launch_text(binding.shape) + ", on " + work.facilities.device->name());
+  add("launch", launch_text(binding.shape()) + ", on " + work.facilities.device->name());
   if (fault.block) add("block", *fault.block);
   if (fault.thread) add("thread", *fault.thread);
   if (!fault.buffer.empty()) add("buffer", fault.buffer);
   if (fault.offset) add("offset", fmt::format("{} bytes", *fault.offset));
-  report.outputs.push_back({"SYSUDUMP", "", dump + arguments_of(kernel, binding)});
+  report.outputs.push_back({"SYSUDUMP", "", dump + arguments_of(binding)});
 }
 
 }  // namespace booth

@@ -1,59 +1,67 @@
 #include <algorithm>
-#include <cstring>
+#include <cerrno>
 
 #include "runtime/data/poison.h"
-#include "runtime/devices/cpu_device.h"
+#include "runtime/steps/deliver.h"
 #include "runtime/steps/dump.h"
+#include "runtime/steps/loop_run.h"
+#include "runtime/steps/module_files.h"
+#include "runtime/steps/prepared_run.h"
 #include "spool/base/text.h"
 
 namespace booth {
 namespace {
 
-/// A buffer argument while it is on the device.
+/// A buffer while the kernel has it.
 struct Resident {
-  BoundBuffer& bound;
+  BoundValue& value;
   BufferUse use;
-  std::optional<DeviceBuffer> memory;
-  ScalarType type;
-  Shape shape;
-  bool wanted = false;  ///< Whether its result is saved, or used by a later step.
-  std::shared_ptr<Buffer> after;
+  bool wanted = false;    ///< Whether its result is delivered, or used by a later step.
+  SharedContents before;  ///< Let go as soon as no launch needs them.
+  DeviceMemory own;       ///< Unless the kernel reads `before` where they lie.
+  DeviceBuffer place;
+  std::shared_ptr<Buffer> downloaded;
 
-  bool has_marks() const { return bound.before && !bound.before->unwritten.empty(); }
+  const Buffer* marked() const { return before ? before->marked() : nullptr; }
+  bool may_be_unwritten() const { return wanted && use.writes && marked() != nullptr; }
 };
 
-uint64_t count_unwritten(const Buffer& buffer) {
-  uint64_t count = 0;
-  for (uint64_t index = 0; index < buffer.count(); ++index) count += is_unwritten(buffer, index);
-  return count;
+std::span<const std::byte> first_poison_in(const Buffer& marked) {
+  const size_t index =
+      std::find(marked.unwritten.begin(), marked.unwritten.end(), true) - marked.unwritten.begin();
+  return marked.bytes().subspan(index % marked.count() * bytes_of(marked.type()),
+                                bytes_of(marked.type()));
 }
 
 /// One `run` step from its uploads to its results. Once the step has abended, what is left of it
 /// does nothing.
 class KernelRun {
  public:
-  KernelRun(const RunStep& action, const Step& step, const Signature& kernel, Binding binding,
-            Workspace& work, StepReport& report)
+  KernelRun(const RunStep& action, const Step& step, PreparedRun& prepared, Workspace& work,
+            StepReport& report)
       : action_(action),
         step_(step),
-        kernel_(kernel),
-        binding_(std::move(binding)),
+        prepared_(prepared),
+        binding_(prepared.binding()),
         work_(work),
         device_(*work.facilities.device),
-        report_(report) {}
+        report_(report),
+        own_heap_(work.facilities, false),
+        heap_(work.loop != nullptr ? work.loop->buffers().heap() : own_heap_),
+        pace_(action.repeat > 0                                               ? Pace::timed
+              : work.loop != nullptr && !work.loop->buffers().changes_files() ? Pace::series
+                                                                              : Pace::single) {}
   KernelRun(const KernelRun&) = delete;
   KernelRun& operator=(const KernelRun&) = delete;
 
   ~KernelRun() {
-    if (abended()) return;  // A faulted device is not to be trusted, and the job is over.
-    for (Resident& buffer : buffers_) release(buffer);
+    if (pace_ != Pace::series) device_.rest();
   }
 
-  Status perform(const LoadedKernel& loaded) {
-    handle_ = *loaded.handle;
-    BOOTH_TRY(place_buffers(loaded.uses));
+  Status perform() {
+    BOOTH_TRY(place_buffers());
     if (!abended()) BOOTH_TRY(while_launching(action_.repeat > 0, &KernelRun::launch_timed));
-    if (!abended()) BOOTH_TRY(download_results());
+    if (!abended()) BOOTH_TRY(find_unwritten());
     if (!abended()) BOOTH_TRY(keep_results());
     if (!abended()) summarise(report_.launches->seconds);
     return {};
@@ -62,71 +70,117 @@ class KernelRun {
  private:
   bool abended() const { return !report_.end.abend.empty(); }
 
-  bool is_kept(const BoundBuffer& bound, bool before) const {
-    return std::ranges::count(action_.kept, BufferName{step_.name, bound.name, before}) > 0;
-  }
-  bool is_wanted(const BoundBuffer& bound) const {
-    return !bound.save.empty() || is_kept(bound, false);
+  void abend(const Fault& fault) {
+    work_.tainted = true;
+    report_fault(fault, prepared_.kernel(), binding_, work_, report_);
   }
 
-  void release(Resident& buffer) {
-    if (buffer.memory) device_.release(*buffer.memory);
-    buffer.memory.reset();
+  Status keep(const BufferName& name, SharedContents contents) {
+    if (work_.loop != nullptr) return work_.loop->buffers().put(name, std::move(contents));
+    SharedBuffer buffer = BOOTH_TRY(contents->on_host());
+    work_.buffers[name] = std::move(buffer);
+    return {};
   }
 
-  Status place_buffers(std::span<const BufferUse> uses) {
-    may_launch_again_ = std::ranges::any_of(binding_.buffers, [&](const auto& bound) {
-      return is_wanted(bound) && !bound.before->unwritten.empty();
-    });
-    for (BoundBuffer& bound : binding_.buffers) {
-      const Buffer& before = *bound.before;
-      const Result<DeviceBuffer> memory = device_.allocate(bound.name, before.bytes().size());
-      if (!memory) {
-        report_fault({.code = "G003", .cause = memory.error().message, .buffer = bound.name},
-                     kernel_, binding_, work_, report_);
+  Status place_buffers() {
+    const std::span<BoundValue> values = binding_.values();
+    buffers_.reserve(values.size());
+    for (size_t index = 0; index < values.size(); ++index) {
+      BoundValue& value = values[index];
+      if (!value.contents) continue;
+      if (value.is_kept_before)
+        BOOTH_TRY(keep({step_.name, value.leaf.name, true}, value.contents));
+      buffers_.push_back({value, prepared_.use_of(index),
+                          value.is_kept || is_delivered(*value.data), std::move(value.contents)});
+    }
+    may_launch_again_ = std::ranges::any_of(buffers_, &Resident::may_be_unwritten);
+    named_.reserve(buffers_.size());
+    for (size_t index = 0; index < binding_.plan().variables.size(); ++index) {
+      variables_.push_back({binding_.variable_bytes(index)});
+    }
+    for (Resident& buffer : buffers_) {
+      if (buffer.value.leaf.kind == Leaf::Kind::array) continue;
+      Status placed = place(buffer);
+      if (!placed && placed.error().number == ENOMEM) return placed;
+      if (!placed) {
+        abend({.code = "G003", .cause = placed.error().message, .buffer = buffer.value.leaf.name});
         return {};
       }
-      const BufferUse use = uses[bound.parameter];
-      buffers_.push_back({bound, use, *memory, before.type(), before.shape(), is_wanted(bound)});
-      BOOTH_TRY(device_.upload(*memory, before.bytes()));
-      std::memcpy(&binding_.block[kernel_.parameters[bound.parameter].offset], &memory->address,
-                  sizeof memory->address);
-      if (is_kept(bound, true)) work_.buffers[{step_.name, bound.name, true}] = bound.before;
-      const bool uploaded_again = (action_.repeat > 0 && use.reads && use.writes) ||
-                                  (may_launch_again_ && (use.writes || !before.unwritten.empty()));
-      if (!uploaded_again) bound.before.reset();
+      introduce(buffer);
     }
     return {};
   }
 
+  Status place(Resident& buffer) {
+    const auto has_same_contents = [&](const Resident& other) {
+      return &other < &buffer && other.before == buffer.before;
+    };
+    // Two arguments never have one address unless the deck says so.
+    if (!buffer.use.writes && !(may_launch_again_ && buffer.marked() != nullptr) &&
+        std::ranges::none_of(buffers_, has_same_contents)) {
+      buffer.place = BOOTH_TRY(buffer.before->on_device(heap_, buffer.wanted));
+      return {};
+    }
+    const bool needed_again =
+        !buffer.use.writes || may_launch_again_ || (action_.repeat > 0 && buffer.use.reads);
+    if (!needed_again) buffer.own = Contents::take_over(buffer.before);
+    if (!buffer.own) {
+      buffer.own = BOOTH_TRY(heap_.take(buffer.before->bytes()));
+      BOOTH_TRY(buffer.before->copy_to(buffer.own.buffer(), device_));
+    }
+    buffer.place = buffer.own.buffer();
+    if (!needed_again) buffer.before.reset();
+    return {};
+  }
+
+  /// Tells the kernel where the buffer is.
+  void introduce(const Resident& buffer) {
+    const Leaf& leaf = buffer.value.leaf;
+    if (leaf.kind == Leaf::Kind::variable) {
+      variables_[*leaf.variable] = {.is_result = buffer.use.writes, .buffer = buffer.place};
+      return;
+    }
+    named_.push_back({leaf.name, buffer.place});
+    const std::vector<Leaf>& leaves = binding_.plan().leaves;
+    for (const Leaf& other : leaves) {
+      if (&other != &leaf &&
+          (other.kind != Leaf::Kind::alias || &leaves[other.original] != &leaf)) {
+        continue;
+      }
+      binding_.point(other, buffer.place.address);
+      if (other.variable) variables_[*other.variable] = {binding_.variable_bytes(*other.variable)};
+    }
+  }
+
+  // The scheduler hears of a loop's first launches only. The device keeps the deadline by itself.
   Status while_launching(bool alone, Status (KernelRun::*launches)()) {
-    work_.clock.start_launches(alone);
+    const bool announced = alone || prepared_.refreshes() == 1;
+    if (announced) work_.clock.start_launches(alone);
     Status status = (this->*launches)();
-    if (!abended()) work_.clock.end_launches(alone);
+    if (announced && !has_faulted_) work_.clock.end_launches(alone);
     return status;
   }
 
   /// Keeps what the kernel printed if `counts`, or if it faulted. Returns its seconds.
   Result<double> launch(bool counts) {
-    const LaunchShape& shape = binding_.shape;
-    const LaunchResult result =
-        BOOTH_TRY(device_.launch(handle_, {shape.grid, shape.axes, shape.shared_bytes,
-                                           binding_.block, work_.clock.deadline()}));
+    const LaunchShape& shape = binding_.shape();
+    work_.tainted = work_.tainted || !prepared_.loaded().confined;
+    const LaunchResult result = BOOTH_TRY(device_.launch(
+        prepared_.loaded(), {shape.grid, shape.axes, shape.shared_bytes, binding_.argument_block(),
+                             work_.clock.deadline(), named_, variables_, pace_}));
     if (counts || result.fault) {
       report_.outputs.clear();
       for (const PrintRecord& record : result.printed) report_.print(record.text, record.tag);
       if (result.dropped_records > 0) {
-        warn(fmt::format("BTH0525W the print buffer was full: {} dropped",
-                         counted(result.dropped_records, "record")));
+        const std::string warning = fmt::format("BTH0525W the print buffer was full: {} dropped",
+                                                counted(result.dropped_records, "record"));
+        report_.print_message(warning);
+        report_.end_with(rc_warning, warning);
       }
     }
-    if (result.fault) report_fault(*result.fault, kernel_, binding_, work_, report_);
+    has_faulted_ = result.fault.has_value();
+    if (result.fault) abend(*result.fault);
     return result.seconds;
-  }
-
-  void warn(const std::string& warning) {
-    report_.print_message(warning);
-    report_.end_with(rc_warning, warning);
   }
 
   Status launch_timed() {
@@ -139,13 +193,13 @@ class KernelRun {
       // A buffer that is only written ends as after one launch, and stays in the cores' caches.
       for (const Resident& buffer : buffers_) {
         if (round == 0 || !buffer.use.reads || !buffer.use.writes) continue;
-        BOOTH_TRY(device_.upload(*buffer.memory, buffer.bound.before->bytes()));
+        BOOTH_TRY(buffer.before->copy_to(buffer.place, device_));
       }
       const double time = BOOTH_TRY(launch(round == action_.repeat));
       const bool warm_up = round == 0 && action_.repeat > 0;
       if (!warm_up && !abended()) seconds.push_back(time);
     }
-    report_.launches = {kernel_.name, device_.name(), seconds};
+    report_.launches = {prepared_.kernel().name, device_.name(), std::move(seconds)};
     return {};
   }
 
@@ -157,103 +211,136 @@ class KernelRun {
       time += fmt::format(" (median of {}, best {})", seconds.size(), duration_text(seconds[0]));
     }
     std::string& summary = report_.end.summary;
-    summary = fmt::format("{} on {} in {}; {}{}{}", kernel_.name, device_.name(), time,
-                          launch_text(binding_.shape), summary.empty() ? "" : "; ", summary);
+    summary = fmt::format("{} on {} in {}; {}{}{}", prepared_.kernel().name, device_.name(), time,
+                          prepared_.launch_text(), summary.empty() ? "" : "; ", summary);
   }
 
   Result<Buffer> download(const Resident& buffer) {
-    Buffer copy = BOOTH_TRY(Buffer::allocate(buffer.type, buffer.shape));
-    BOOTH_TRY(device_.download(*buffer.memory, copy.bytes()));
+    Buffer copy = BOOTH_TRY(Buffer::allocate(*buffer.value.type, buffer.value.shape));
+    BOOTH_TRY(device_.download(buffer.place, copy.bytes()));
     return copy;
   }
 
   static bool is_in_doubt(const Resident& buffer) {
-    return buffer.wanted && buffer.has_marks() &&
-           needs_second_launch(*buffer.bound.before, *buffer.after);
+    return buffer.may_be_unwritten() && needs_second_launch(*buffer.marked(), *buffer.downloaded);
   }
 
-  Status download_results() {
+  /// Tells an integer that was never written from one that was given the poison's value.
+  Status find_unwritten() {
+    bool holds_poison = false;
+    for (const Resident& buffer : buffers_) {
+      if (holds_poison || !buffer.may_be_unwritten()) continue;
+      holds_poison = BOOTH_TRY(device_.holds(buffer.place, first_poison_in(*buffer.marked())));
+    }
+    if (!holds_poison) return {};
     for (Resident& buffer : buffers_) {
-      if (buffer.wanted) buffer.after = std::make_shared<Buffer>(BOOTH_TRY(download(buffer)));
-      if (!may_launch_again_) release(buffer);
+      if (!buffer.wanted || !buffer.use.writes) continue;
+      buffer.downloaded = std::make_shared<Buffer>(BOOTH_TRY(download(buffer)));
     }
     if (std::ranges::none_of(buffers_, is_in_doubt)) return {};
     return while_launching(false, &KernelRun::launch_with_second_poison);
   }
 
-  /// Tells an integer that was never written from one that was given the poison's value.
   Status launch_with_second_poison() {
-    report_.system_messages += fmt::format(
-        "BTH0513I {} is launched once more, to find integers that it never writes\n", kernel_.name);
+    report_.system_messages +=
+        fmt::format("BTH0513I {} is launched once more, to find integers that it never writes\n",
+                    prepared_.kernel().name);
     for (const Resident& buffer : buffers_) {
-      if (buffer.has_marks()) {
-        const Buffer poisoned = BOOTH_TRY(with_second_poison(*buffer.bound.before));
-        BOOTH_TRY(device_.upload(*buffer.memory, poisoned.bytes()));
+      if (buffer.own && buffer.marked() != nullptr) {
+        const Buffer poisoned = BOOTH_TRY(with_second_poison(*buffer.marked()));
+        BOOTH_TRY(device_.upload(buffer.place, poisoned.bytes()));
       } else if (buffer.use.writes) {
-        BOOTH_TRY(device_.upload(*buffer.memory, buffer.bound.before->bytes()));
+        BOOTH_TRY(buffer.before->copy_to(buffer.place, device_));
       }
     }
     BOOTH_TRY(launch(false));
     for (const Resident& buffer : buffers_) {
       if (abended() || !is_in_doubt(buffer)) continue;
-      mark_unwritten(*buffer.bound.before, *buffer.after, BOOTH_TRY(download(buffer)));
+      mark_unwritten(*buffer.marked(), *buffer.downloaded, BOOTH_TRY(download(buffer)));
     }
     return {};
   }
 
+  /// Null if nobody wants it. The buffer then holds no memory.
+  static SharedContents take_result(Resident& buffer) {
+    SharedContents before = std::move(buffer.before);
+    DeviceMemory own = std::move(buffer.own);
+    if (!buffer.wanted) return nullptr;
+    if (!buffer.use.writes) return before;
+    if (buffer.downloaded) return std::make_shared<Contents>(std::move(buffer.downloaded));
+    return std::make_shared<Contents>(*buffer.value.type, buffer.value.shape, std::move(own));
+  }
+
   Status keep_results() {
-    for (const Resident& buffer : buffers_) {
-      const BoundBuffer& bound = buffer.bound;
-      if (is_kept(bound, false)) work_.buffers[{step_.name, bound.name}] = buffer.after;
-      if (bound.save.empty()) continue;
-      BOOTH_TRY(save_buffer(*buffer.after, bound.name, bound.save));
-      report_.system_messages += fmt::format("BTH0514I {} saved as {}\n", bound.name, bound.save);
-      if (const uint64_t unwritten = count_unwritten(*buffer.after)) {
-        warn(fmt::format("BTH0527W {} was saved with {} never written", bound.name,
-                         counted(unwritten, "element")));
-      }
+    // What nobody wants goes first, to make room for the downloads.
+    for (Resident& buffer : buffers_) {
+      if (!buffer.wanted) take_result(buffer);
+    }
+    for (Resident& buffer : buffers_) {
+      const BoundValue& value = buffer.value;
+      const SharedContents result = take_result(buffer);
+      if (value.is_kept) BOOTH_TRY(keep(value.name, result));
+      if (!is_delivered(*value.data)) continue;
+      const SharedBuffer on_host = BOOTH_TRY(result->on_host());
+      BOOTH_TRY(deliver_buffer(*on_host, value.leaf.name, *value.data, step_, work_, report_));
     }
     return {};
   }
 
   const RunStep& action_;
   const Step& step_;
-  const Signature& kernel_;
-  Binding binding_;
+  PreparedRun& prepared_;
+  Binding& binding_;
   Workspace& work_;
   Device& device_;
   StepReport& report_;
-  size_t handle_ = 0;
+  DeviceHeap own_heap_;
+  DeviceHeap& heap_;
+  Pace pace_;
   bool may_launch_again_ = false;  ///< For the second poison.
+  bool has_faulted_ = false;
   std::vector<Resident> buffers_;
+  std::vector<NamedBuffer> named_;
+  std::vector<VariableValue> variables_;
 };
+
+Result<SharedModule> module_for(const RunStep& action, const Step& step, Workspace& work,
+                                StepReport& report) {
+  return action.stored_module ? read_module(*action.stored_module, step, work, report)
+                              : module_of(action.module, work);
+}
+
+/// Leaves `prepared` null if the step has abended.
+Status prepare(std::unique_ptr<PreparedRun>& prepared, const RunStep& action, const Step& step,
+               Workspace& work, StepReport& report) {
+  // Only a loop that compiles or runs programs can have another module by now.
+  if (prepared && !work.loop->buffers().changes_files()) return {};
+  SharedModule module = BOOTH_TRY(module_for(action, step, work, report));
+  if (prepared && prepared->module().hash == module->hash && action.columns.empty()) return {};
+  prepared.reset();
+  const Result<const Signature*> kernel = find_kernel(*module, action.kernel);
+  if (kernel) {
+    prepared = BOOTH_TRY(PreparedRun::make(action, step, std::move(module), **kernel, work));
+  } else {
+    report.abend("S806", "BTH0526E " + kernel.error().message);
+    report.abend_place.kernel = action.kernel;
+  }
+  return {};
+}
 
 }  // namespace
 
 Status perform(const RunStep& action, const Step& step, Workspace& work, StepReport& report) {
-  const LoadModule& module = *BOOTH_TRY(module_of(action.module, work));
-  const Result<const Signature*> found = find_kernel(module, action.kernel);
-  if (!found) {
-    report.abend("S806", "BTH0526E " + found.error().message);
-    report.abend_place.kernel = action.kernel;
-    return {};
-  }
-  const Signature& kernel = **found;
-  Binding binding = BOOTH_TRY(bind_arguments(action, kernel, work));
-  for (size_t index = 0; index < kernel.parameters.size(); ++index) {
-    report.system_messages += fmt::format("BTH0511I {} = {}\n", kernel.parameters[index].name,
-                                          binding.descriptions[index]);
-  }
-
-  if (!work.facilities.device)
-    work.facilities.device = BOOTH_TRY(open_cpu_device(work.facilities.compiler));
-  const LoadedKernel loaded =
-      BOOTH_TRY(work.facilities.device->load(module, kernel, binding.shape.block));
-  if (!loaded.handle) return Error{loaded.listing};
-  report.system_messages +=
-      fmt::format("BTH0512I {} loaded on {} for {}\n{}", kernel.name,
-                  work.facilities.device->name(), launch_text(binding.shape), loaded.listing);
-  return KernelRun(action, step, kernel, std::move(binding), work, report).perform(loaded);
+  std::unique_ptr<PreparedRun> for_once;
+  std::unique_ptr<PreparedRun>& kept = work.loop != nullptr ? work.loop->prepared(step) : for_once;
+  // It goes back only if all goes well, so that a retry starts afresh.
+  std::unique_ptr<PreparedRun> prepared = std::move(kept);
+  BOOTH_TRY(prepare(prepared, action, step, work, report));
+  if (!prepared) return {};
+  BOOTH_TRY(prepared->refresh(report));
+  BOOTH_TRY(KernelRun(action, step, *prepared, work, report).perform());
+  kept = std::move(prepared);
+  return {};
 }
 
 }  // namespace booth

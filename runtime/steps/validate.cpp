@@ -1,10 +1,11 @@
-#include "runtime/steps/workspace.h"
+#include "runtime/steps/deliver.h"
 #include "spool/base/text.h"
 
 namespace booth {
 namespace {
 
-Result<Verdict> verdict_of(const ValidateStep& action, const Workspace& work) {
+Result<Verdict> verdict_of(const ValidateStep& action, const Step& step, Workspace& work,
+                           StepReport& report) {
   if (const auto* text = std::get_if<TextExpectation>(&action.expect)) {
     const auto found = work.texts.find(action.subject);
     if (found == work.texts.end()) {
@@ -18,8 +19,11 @@ Result<Verdict> verdict_of(const ValidateStep& action, const Workspace& work) {
     return error("BTH0521E step {} left no buffer called {}", action.subject.step,
                  action.subject.argument);
   }
-  return validate_buffer(*result, action.subject, std::get<DataDescription>(action.expect),
-                         action.tolerance, context);
+  const auto* expect = &std::get<DataDescription>(action.expect);
+  std::optional<DataDescription> opened;
+  if (expect->dataset)
+    expect = &opened.emplace(BOOTH_TRY(open_description(*expect, step, work, report)));
+  return validate_buffer(*result, action.subject, *expect, action.tolerance, context);
 }
 
 /// A clean pass is told by its largest error, in the measure that the deck bounds.
@@ -36,9 +40,8 @@ std::string summary_of(const Verdict& verdict, const ValidateStep& action) {
 
 }  // namespace
 
-Status perform(const ValidateStep& action, const Step& /*step*/, Workspace& work,
-               StepReport& report) {
-  const Verdict verdict = BOOTH_TRY(verdict_of(action, work));
+Status perform(const ValidateStep& action, const Step& step, Workspace& work, StepReport& report) {
+  const Verdict verdict = BOOTH_TRY(verdict_of(action, step, work, report));
   report.print(verdict.report);
   report.validation = {verdict.elements, verdict.mismatches, verdict.max_abs,
                        verdict.max_rel,  verdict.max_ulp,    verdict.passed};

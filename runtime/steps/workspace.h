@@ -67,6 +67,6 @@ Status perform(const HostStep& action, const Step& step, Workspace& work, StepRe
 Status perform(const CopyStep& action, const Step& step, Workspace& work, StepReport& report);
 
 /// The module that an earlier step made. A deck's `maxrc` may have let that step fail.
-Result<const LoadModule*> module_of(const std::string& step, const Workspace& work);
+Result<SharedModule> module_of(const std::string& step, const Workspace& work);
 
 }  // namespace booth

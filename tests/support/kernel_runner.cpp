@@ -31,19 +31,21 @@ KernelOutcome run_kernel(const LoadModule& module, const KernelLaunch& launch,
   const Signature& signature = **find_kernel(module, launch.kernel);
   BOOTH_ASSERT(arguments.size() == signature.parameters.size());
   const std::unique_ptr<Device> device = *open_cpu_device(test_compiler(), launch.options);
-  const LoadedKernel loaded = *device->load(module, signature, launch.block);
-  if (!loaded.handle) return {{}, loaded.listing, true};
+  const std::shared_ptr<LoadedKernel> loaded =
+      *device->load(module, signature, {launch.block, launch.grid});
+  if (!loaded->translated) return {{}, loaded->listing, true};
 
   std::vector<std::byte> block(signature.argument_bytes);
   std::vector<std::pair<DeviceBuffer, std::span<std::byte>>> buffers;
+  std::vector<NamedBuffer> named;
   for (size_t index = 0; index < arguments.size(); ++index) {
     const Parameter& parameter = signature.parameters[index];
     const KernelArgument& argument = arguments[index];
     const void* bytes = argument.value.data();
     if (argument.value.empty()) {
-      buffers.emplace_back(*device->allocate(parameter.name, argument.buffer.size()),
-                           argument.buffer);
+      buffers.emplace_back(*device->allocate(argument.buffer.size()), argument.buffer);
       BOOTH_ASSERT(device->upload(buffers.back().first, argument.buffer));
+      named.push_back({parameter.name, buffers.back().first});
       bytes = &buffers.back().first.address;
     }
     BOOTH_ASSERT(parameter.bytes == (argument.value.empty() ? 8 : argument.value.size()));
@@ -55,10 +57,11 @@ KernelOutcome run_kernel(const LoadModule& module, const KernelLaunch& launch,
                          : launch.grid.y * launch.block.y > 1 ? 2U
                                                               : 1U,
                  .shared_bytes = launch.shared_bytes,
-                 .arguments = block};
+                 .arguments = block,
+                 .buffers = named};
   request.deadline =
       std::chrono::steady_clock::now() + launch.time_limit.value_or(std::chrono::minutes(1));
-  KernelOutcome outcome{*device->launch(*loaded.handle, request), loaded.listing};
+  KernelOutcome outcome{*device->launch(*loaded, request), loaded->listing};
   for (const auto& [buffer, host] : buffers) BOOTH_ASSERT(device->download(buffer, host));
   return outcome;
 }

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
 #include "compiler/module/launch_abi.h"
-#include "runtime/devices/cpu/guarded_memory.h"
+#include "runtime/devices/cpu/memory_pool.h"
 #include "runtime/devices/device.h"
 
 namespace booth {
@@ -39,13 +40,24 @@ struct BlockOutcome {
 /// faults or time runs out. The calling thread is one of the cores.
 class BlockRunner {
  public:
-  static Result<std::unique_ptr<BlockRunner>> open(unsigned cores);
+  /// Scratch memory comes from `pool`, which must outlive the runner.
+  static Result<std::unique_ptr<BlockRunner>> open(unsigned cores, MemoryPool& pool);
   virtual ~BlockRunner() = default;
 
-  virtual Result<BlockOutcome> run(VariantInfo& variant, const Launch& launch) = 0;
+  /// `block_seconds` is what a block of this variant took the last time, and is brought up to date.
+  /// The other cores are left alone if that promises a short launch, until it proves long.
+  virtual Result<BlockOutcome> run(VariantInfo& variant, const Launch& launch,
+                                   std::optional<double>& block_seconds) = 0;
 
-  /// The scratch memory of each core that has run a block.
-  virtual std::vector<const GuardedMemory*> scratch() const = 0;
+  /// Calls `chore(first, count)` for parts that make up `bytes`, on all cores if those are many.
+  /// Each `first` is a multiple of 4,096.
+  virtual void spread(size_t bytes, const std::function<void(size_t, size_t)>& chore) = 0;
+
+  /// Adds the scratch memory of each core that took part in the latest launch.
+  virtual void add_scratch(std::vector<const GuardedMemory*>& scratch) const = 0;
+
+  /// As Device::rest.
+  virtual void rest() = 0;
 };
 
 }  // namespace booth

@@ -6,14 +6,14 @@ namespace booth {
 namespace {
 
 Fault outside_buffer(std::string_view verb, const NamedMemory& buffer, int64_t offset) {
-  const auto size = static_cast<int64_t>(buffer.memory.size());
+  const auto size = static_cast<int64_t>(buffer.memory->size());
   const std::string where = offset < 0 ? fmt::format("{} bytes before the start of", -offset)
                             : offset == size
                                 ? std::string("just past the end of")
                                 : fmt::format("{} bytes past the end of", offset - size);
   return {.code = "G0C4",
           .cause = fmt::format("the kernel {} {} `{}` ({} bytes)", verb, where, buffer.name, size),
-          .buffer = buffer.name,
+          .buffer = std::string(buffer.name),
           .offset = offset};
 }
 
@@ -21,18 +21,18 @@ Fault outside_scratch(std::string_view verb) {
   return {"G0C4", fmt::format("the kernel {} outside its shared or private arrays", verb)};
 }
 
-Fault explain_signal(const Interruption& signal, const BufferMap& buffers,
-                     const BlockRunner& runner) {
+Fault explain_signal(const Interruption& signal, const LaunchMemory& memory) {
   if (signal.number == SIGFPE) return {"G0C9", "an integer division overflowed"};
   if (signal.number == SIGILL || signal.number == SIGTRAP) return {"G0C1", "the kernel trapped"};
   if (signal.overflowed_stack) return {"G003", "the kernel's calls nest too deeply for its stack"};
   const char* verb = signal.was_write ? "wrote" : "read";
-  for (const auto& [address, buffer] : buffers) {
-    if (buffer.memory.is_near(signal.address)) {
-      return outside_buffer(verb, buffer, static_cast<int64_t>(signal.address - address));
+  for (const NamedMemory& buffer : memory.buffers) {
+    if (buffer.memory->is_near(signal.address)) {
+      return outside_buffer(verb, buffer,
+                            static_cast<int64_t>(signal.address - buffer.memory->address()));
     }
   }
-  for (const GuardedMemory* scratch : runner.scratch()) {
+  for (const GuardedMemory* scratch : memory.scratch) {
     if (scratch->is_near(signal.address)) return outside_scratch(verb);
   }
   // The processor gives no address for one that is not canonical.
@@ -65,24 +65,23 @@ Fault explain_stop(const Interruption& stop) {
 
 }  // namespace
 
-Fault explain_interruption(const Interruption& interruption, const BufferMap& buffers,
-                           const BlockRunner& runner) {
+Fault explain_interruption(const Interruption& interruption, const LaunchMemory& memory) {
   Fault fault{"G002", "the kernel was still running at the time limit"};
   if (interruption.kind == Interruption::signal) {
-    fault = explain_signal(interruption, buffers, runner);
+    fault = explain_signal(interruption, memory);
   }
   if (interruption.kind == Interruption::stop) fault = explain_stop(interruption);
   fault.block = interruption.block;
   return fault;
 }
 
-std::optional<Fault> find_stray_write(const BufferMap& buffers, const BlockRunner& runner) {
-  for (const auto& [address, buffer] : buffers) {
-    if (const std::optional<int64_t> offset = buffer.memory.damaged_padding()) {
+std::optional<Fault> find_stray_write(const LaunchMemory& memory) {
+  for (const NamedMemory& buffer : memory.buffers) {
+    if (const std::optional<int64_t> offset = buffer.memory->damaged_padding()) {
       return outside_buffer("wrote", buffer, *offset);
     }
   }
-  for (const GuardedMemory* scratch : runner.scratch()) {
+  for (const GuardedMemory* scratch : memory.scratch) {
     if (scratch->damaged_padding()) return outside_scratch("wrote");
   }
   return std::nullopt;

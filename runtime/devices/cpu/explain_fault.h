@@ -1,23 +1,23 @@
 #pragma once
 
-#include <map>
-
 #include "runtime/devices/cpu/block_runner.h"
 
 namespace booth {
 
 struct NamedMemory {
-  std::string name;
-  GuardedMemory memory;
+  std::string_view name;
+  const GuardedMemory* memory = nullptr;
 };
 
-/// A device's buffers, by address.
-using BufferMap = std::map<uint64_t, NamedMemory>;
+/// The memory that a launch has used.
+struct LaunchMemory {
+  std::vector<NamedMemory> buffers;
+  std::vector<const GuardedMemory*> scratch;
+};
 
-Fault explain_interruption(const Interruption& interruption, const BufferMap& buffers,
-                           const BlockRunner& runner);
+Fault explain_interruption(const Interruption& interruption, const LaunchMemory& memory);
 
 /// The fault of a launch that ran to its end but wrote into the padding around some memory.
-std::optional<Fault> find_stray_write(const BufferMap& buffers, const BlockRunner& runner);
+std::optional<Fault> find_stray_write(const LaunchMemory& memory);
 
 }  // namespace booth

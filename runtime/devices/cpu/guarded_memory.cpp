@@ -1,96 +1,83 @@
 #include "runtime/devices/cpu/guarded_memory.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
-#include <span>
-#include <utility>
+#include <bit>
+#include <cstring>
 
 namespace booth {
 namespace {
 
-constexpr size_t page_bytes = 4096;
-constexpr size_t huge_page_bytes = 2 << 20;
 constexpr size_t alignment = 256;
-// Only address space. It catches an index that is wrong by a few rows, or that counts bytes.
-constexpr size_t least_guard_bytes = 16 << 20;
+// An access this far out is put down to the memory: its index is wrong by a few rows, or counts
+// bytes. Further out, it counts as wild.
+constexpr size_t guard_bytes = 16 << 20;
+constexpr size_t word_bytes = sizeof(uint64_t);
+
 // As floats and doubles the padding is NaNs, so that what is read from it spoils the result. Their
 // payload differs from one allocation to the next, or a copy from one's padding to another's, which
 // is what an index that is one too large does, would leave no trace.
-std::byte padding_at(const std::byte& place, const std::byte* first_page) {
-  const uint64_t number = reinterpret_cast<uintptr_t>(first_page) / huge_page_bytes;
+uint64_t padding_from(const std::byte* place, uint64_t number) {
   // No byte is one that kernels often write, such as 0 or 255.
   const uint64_t payload = (0x80 + number % 127) << 8 | (0x80 + number % 113);
   const uint64_t word = 0x7ff90000'7fd90000 | payload << 32 | payload;
-  return static_cast<std::byte>(word >> (reinterpret_cast<uintptr_t>(&place) % 8 * 8));
-}
-
-void pad(std::span<std::byte> bytes, const std::byte* first_page) {
-  for (std::byte& place : bytes) place = padding_at(place, first_page);
+  return std::rotr(word, static_cast<int>(reinterpret_cast<uintptr_t>(place) % word_bytes * 8));
 }
 
 size_t round_up(size_t value, size_t unit) { return (value + unit - 1) / unit * unit; }
 
 }  // namespace
 
-Result<GuardedMemory> GuardedMemory::allocate(size_t bytes, size_t margin_bytes) {
-  constexpr size_t most_bytes = size_t{1} << 44;
-  if (bytes > most_bytes) return error("cannot allocate {} bytes of device memory", bytes);
-  const size_t to_end = round_up(bytes + margin_bytes, alignment);
-  const size_t usable = round_up(to_end + margin_bytes, page_bytes);
-  GuardedMemory memory;
-  memory.mapping_bytes_ = usable + 2 * least_guard_bytes + huge_page_bytes;
-  void* mapping =
-      mmap(nullptr, memory.mapping_bytes_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  const auto failure = [&] {
-    return os_error(fmt::format("allocate {} bytes of device memory", bytes));
-  };
-  if (mapping == MAP_FAILED) return failure();
-  memory.mapping_ = static_cast<std::byte*>(mapping);
-  memory.first_page_ = reinterpret_cast<std::byte*>(
-      round_up(reinterpret_cast<uintptr_t>(mapping) + least_guard_bytes, huge_page_bytes));
-  memory.end_page_ = memory.first_page_ + usable;
-  // The end lies as close to the guard as alignment allows, since most strays go past the end.
-  memory.data_ = memory.end_page_ - to_end;
-  memory.size_ = bytes;
-  if (mprotect(memory.first_page_, usable, PROT_READ | PROT_WRITE) != 0) return failure();
-  // Both are advice: an older kernel faults the pages in as they are touched.
-  if (usable >= huge_page_bytes) madvise(memory.first_page_, usable, MADV_HUGEPAGE);
-  madvise(memory.first_page_, usable, MADV_POPULATE_WRITE);
-  pad({memory.first_page_, memory.data_}, memory.first_page_);
-  pad({memory.data_ + bytes, memory.end_page_}, memory.first_page_);
-  return memory;
+void fill_with_pattern(std::span<std::byte> bytes, uint64_t pattern) {
+  const size_t whole = bytes.size() / word_bytes * word_bytes;
+  for (size_t at = 0; at < whole; at += word_bytes) std::memcpy(&bytes[at], &pattern, word_bytes);
+  std::memcpy(bytes.data() + whole, &pattern, bytes.size() - whole);
 }
 
-GuardedMemory::GuardedMemory(GuardedMemory&& other) noexcept { *this = std::move(other); }
-
-GuardedMemory& GuardedMemory::operator=(GuardedMemory&& other) noexcept {
-  std::swap(mapping_, other.mapping_);
-  std::swap(mapping_bytes_, other.mapping_bytes_);
-  std::swap(first_page_, other.first_page_);
-  std::swap(end_page_, other.end_page_);
-  std::swap(data_, other.data_);
-  std::swap(size_, other.size_);
-  return *this;
+size_t GuardedMemory::room_for(size_t bytes, size_t margin_bytes) {
+  return std::max(page_bytes,
+                  round_up(round_up(bytes + margin_bytes, alignment) + margin_bytes, page_bytes));
 }
 
-GuardedMemory::~GuardedMemory() {
-  if (mapping_) munmap(mapping_, mapping_bytes_);
+// The end lies as close to the guard as alignment allows, since most strays go past the end.
+GuardedMemory::GuardedMemory(std::span<std::byte> pages, uint32_t number, size_t bytes,
+                             size_t margin_bytes)
+    : pages_(pages),
+      number_(number),
+      data_(pages.data() + pages.size() - round_up(bytes + margin_bytes, alignment)),
+      size_(bytes) {
+  pad(before());
+  pad(after());
+}
+
+std::byte GuardedMemory::padding_at(const std::byte& place) const {
+  return static_cast<std::byte>(padding_from(&place, number_));
+}
+
+void GuardedMemory::pad(std::span<std::byte> bytes) const {
+  fill_with_pattern(bytes, padding_from(bytes.data(), number_));
+}
+
+// It starts with the pattern, and is the same when shifted by the pattern's length.
+bool GuardedMemory::is_intact(std::span<const std::byte> bytes) const {
+  const uint64_t pattern = padding_from(bytes.data(), number_);
+  const size_t head = std::min(bytes.size(), word_bytes);
+  return std::memcmp(bytes.data(), &pattern, head) == 0 &&
+         std::memcmp(bytes.data(), bytes.data() + head, bytes.size() - head) == 0;
 }
 
 bool GuardedMemory::is_near(uintptr_t address) const {
-  return address - reinterpret_cast<uintptr_t>(mapping_) < mapping_bytes_;
+  const uintptr_t first = reinterpret_cast<uintptr_t>(pages_.data()) - guard_bytes;
+  return address - first < pages_.size() + 2 * guard_bytes;
 }
 
 std::optional<int64_t> GuardedMemory::damaged_padding() const {
-  const auto is_damaged = [&](const std::byte& place) {
-    return place != padding_at(place, first_page_);
-  };
-  const std::byte* after = std::find_if(data_ + size_, end_page_, is_damaged);
-  if (after != end_page_) return after - data_;
-  const auto before =
-      std::find_if(std::reverse_iterator(data_), std::reverse_iterator(first_page_), is_damaged);
-  if (before.base() != first_page_) return &*before - data_;
+  const auto is_damaged = [&](const std::byte& place) { return place != padding_at(place); };
+  if (const auto bytes = after(); !is_intact(bytes)) {
+    return &*std::ranges::find_if(bytes, is_damaged) - data_;
+  }
+  if (const auto bytes = before(); !is_intact(bytes)) {
+    return &*std::find_if(bytes.rbegin(), bytes.rend(), is_damaged) - data_;
+  }
   return std::nullopt;
 }
 

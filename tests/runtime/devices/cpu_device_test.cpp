@@ -168,19 +168,19 @@ TEST(CpuDevice, VariablesStartAfreshAtEachLaunch) {
   const LoadModule module = compile_source(R"(__device__ int count = 40;
     __global__ void k(const int* in, int* out, int* both) { *out = atomicAdd(&count, *in + 1); *both += 1; })");
   const std::unique_ptr<Device> device = *open_cpu_device(test_compiler());
-  const LoadedKernel kernel = *device->load(module, module.kernels[0], {1});
+  const std::shared_ptr<LoadedKernel> kernel = *device->load(module, module.kernels[0], {});
   std::string uses;
-  for (const BufferUse use : kernel.uses) {
+  for (const BufferUse use : kernel->uses) {
     uses += fmt::format("{}{} ", use.reads ? "r" : "", use.writes ? "w" : "");
   }
   EXPECT_EQ(uses, "r w rw ");
 
-  const DeviceBuffer out = *device->allocate("out", 4);
-  const std::array addresses = {device->allocate("in", 4)->address, out.address,
-                                device->allocate("both", 4)->address};
+  const DeviceBuffer out = *device->allocate(4);
+  const std::array addresses = {device->allocate(4)->address, out.address,
+                                device->allocate(4)->address};
   for (int launch = 0; launch < 2; ++launch) {
     ASSERT_FALSE(
-        device->launch(*kernel.handle, {.arguments = std::as_bytes(std::span(addresses))})->fault);
+        device->launch(*kernel, {.arguments = std::as_bytes(std::span(addresses))})->fault);
     int seen = 0;
     ASSERT_TRUE(device->download(out, std::as_writable_bytes(std::span(&seen, 1))));
     EXPECT_EQ(seen, 40);

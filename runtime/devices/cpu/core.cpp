@@ -1,0 +1,171 @@
+#include "runtime/devices/cpu/core.h"
+
+#include <ucontext.h>
+
+#include <cerrno>
+
+#include "compiler/module/print_format.h"
+
+namespace booth {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::array fault_signals = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
+
+// Signal handlers and a variant's callbacks have no other way to find their core.
+thread_local Core* this_core = nullptr;
+
+[[noreturn]] void interrupt(Core& core, Interruption interruption) {
+  Work& work = *core.work;
+  core.in_kernel = false;
+  if (!work.ending.exchange(true)) {
+    interruption.block = core.block;
+    work.interruption = interruption;
+    recall_others(core);
+  }
+  siglongjmp(core.way_out, 1);
+}
+
+void on_fault(int number, siginfo_t* details, void* machine) {
+  if (!this_core || !this_core->in_kernel) {
+    // Not a kernel's doing: die of it as usual.
+    std::signal(number, SIG_DFL);
+    raise(number);
+    return;
+  }
+  const greg_t* registers = static_cast<ucontext_t*>(machine)->uc_mcontext.gregs;
+  const auto address = reinterpret_cast<uintptr_t>(details->si_addr);
+  constexpr uintptr_t stack_reach = 64 << 10;
+  constexpr greg_t page_fault_write = 2;
+  interrupt(*this_core,
+            {.number = number,
+             .address = address,
+             .has_address = details->si_code != SI_KERNEL,
+             .was_write = (registers[REG_ERR] & page_fault_write) != 0,
+             .overflowed_stack = address - registers[REG_RSP] + stack_reach < 2 * stack_reach});
+}
+
+bool is_late(const Launch& launch) { return launch.deadline && Clock::now() >= *launch.deadline; }
+
+void leave_if_recalled(Core& core) {
+  if (core.work->ending || is_late(*core.work->launch)) {
+    interrupt(core, {.kind = Interruption::deadline});
+  }
+}
+
+void on_recall(int, siginfo_t* details, void*) {
+  if (!this_core) return;
+  const int interrupted_errno = errno;
+  if (details->si_code == SI_TIMER) this_core->work->on_alarm();
+  errno = interrupted_errno;
+  if (this_core->in_kernel && !this_core->printing) leave_if_recalled(*this_core);
+}
+
+void print(const char* tag, const char* format, const std::byte* arguments, uint32_t bytes,
+           uint32_t thread) {
+  Core& core = *this_core;
+  core.printing = true;
+  core.printed.add(core.block, thread, {tag ? tag : "", format_print(format, {arguments, bytes})},
+                   core.work->print_bytes_left);
+  core.printing = false;
+  leave_if_recalled(core);
+}
+
+void stop(StopCause cause, uint32_t code, const char* reason, const char* file, uint32_t line,
+          uint32_t thread) {
+  interrupt(*this_core, {.kind = Interruption::stop,
+                         .cause = cause,
+                         .code = code,
+                         .reason = reason,
+                         .file = file,
+                         .line = line,
+                         .thread = thread});
+}
+
+// Takes blocks in order, in runs that shrink towards the end, so that cores finish together.
+void take_blocks(Core& core) {
+  Work& work = *core.work;
+  const Extent grid = work.launch->grid;
+  const uint64_t total = grid.count();
+  const uint64_t shares = 4 * work.cores_used;
+  const BlockContext context{work.launch->arguments.data(),
+                             core.scratch ? core.scratch->data() : nullptr,
+                             {grid.x, grid.y, grid.z},
+                             work.launch->axes};
+  const auto run_block = work.variant->run_block;
+  uint64_t first = work.next_block.load(std::memory_order_relaxed);
+  while (first < total) {
+    const uint64_t end = first + 1 + (total - first - 1) / shares;
+    if (!work.next_block.compare_exchange_weak(first, end, std::memory_order_relaxed)) continue;
+    core.blocks_taken += end - first;
+    uint32_t x = first % grid.x;
+    uint32_t y = first / grid.x % grid.y;
+    uint32_t z = first / grid.x / grid.y;
+    for (; first < end; ++first) {
+      core.block = first;
+      run_block(&context, x, y, z);
+      if (++x < grid.x) continue;
+      x = 0;
+      if (++y < grid.y) continue;
+      y = 0;
+      ++z;
+    }
+  }
+}
+
+}  // namespace
+
+void handle_kernel_signals() {
+  struct sigaction action{};
+  // Not deferred, because the handlers leave by a jump that does not restore the signal mask.
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;
+  action.sa_sigaction = on_fault;
+  for (const int number : fault_signals) sigaction(number, &action, nullptr);
+  action.sa_sigaction = on_recall;
+  sigaction(recall_signal, &action, nullptr);
+}
+
+sigset_t signals_of_no_kernel() {
+  sigset_t signals;
+  sigfillset(&signals);
+  for (const int number : fault_signals) sigdelset(&signals, number);
+  sigdelset(&signals, recall_signal);
+  return signals;
+}
+
+void take_on(Core& core) {
+  if (std::exchange(this_core, &core) == &core) return;
+  const stack_t stack{.ss_sp = core.signal_stack.get(), .ss_size = Core::signal_stack_bytes};
+  sigaltstack(&stack, nullptr);
+}
+
+void lay_down(const Core& core) {
+  if (this_core != &core) return;
+  const stack_t none{.ss_flags = SS_DISABLE};
+  sigaltstack(&none, nullptr);
+  this_core = nullptr;
+}
+
+void supply_services(VariantInfo& variant) {
+  variant.print = print;
+  variant.stop = stop;
+}
+
+void work_on_launch(Core& core) {
+  if (sigsetjmp(core.way_out, 0) == 0) {
+    core.in_kernel = true;
+    leave_if_recalled(core);
+    take_blocks(core);
+  }
+  core.in_kernel = false;
+  core.printing = false;
+}
+
+void recall_others(const Core& core) {
+  for (const Core& other : *core.work->cores) {
+    if (&other != &core && other.in_kernel) pthread_kill(*other.thread, recall_signal);
+  }
+}
+
+}  // namespace booth

@@ -1,0 +1,97 @@
+#include "runtime/steps/contents.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace booth {
+namespace {
+
+std::optional<uint64_t> pattern_of(std::span<const std::byte> bytes) {
+  uint64_t pattern = 0;
+  if (bytes.size() < sizeof pattern || std::memcmp(bytes.data(), bytes.data() + sizeof pattern,
+                                                   bytes.size() - sizeof pattern) != 0) {
+    return std::nullopt;
+  }
+  std::memcpy(&pattern, bytes.data(), sizeof pattern);
+  return pattern;
+}
+
+}  // namespace
+
+DeviceMemory& DeviceMemory::operator=(DeviceMemory other) noexcept {
+  std::swap(heap_, other.heap_);
+  std::swap(buffer_, other.buffer_);
+  return *this;
+}
+
+DeviceMemory::~DeviceMemory() {
+  if (heap_ != nullptr) heap_->give_back(buffer_);
+}
+
+Device& DeviceMemory::device() const { return heap_->device(); }
+
+Result<DeviceMemory> DeviceHeap::take(size_t bytes) {
+  // The latest is the likeliest to be in a cache.
+  const auto spare = std::find_if(spares_.rbegin(), spares_.rend(),
+                                  [&](DeviceBuffer buffer) { return buffer.bytes == bytes; });
+  if (spare != spares_.rend()) {
+    DeviceMemory memory(*this, *spare);
+    spares_.erase(std::prev(spare.base()));
+    return memory;
+  }
+  Result<DeviceBuffer> fresh = device().allocate(bytes);
+  if (!fresh && !spares_.empty()) {
+    drop_spares();
+    fresh = device().allocate(bytes);
+  }
+  return DeviceMemory(*this, BOOTH_TRY(fresh));
+}
+
+void DeviceHeap::give_back(DeviceBuffer buffer) {
+  if (recycles_) return spares_.push_back(buffer);
+  device().release(buffer);
+}
+
+void DeviceHeap::drop_spares() {
+  for (const DeviceBuffer buffer : spares_) device().release(buffer);
+  spares_.clear();
+}
+
+Contents::Contents(SharedBuffer host)
+    : type_(host->type()), shape_(host->shape()), count_(host->count()), host_(std::move(host)) {}
+
+Contents::Contents(ScalarType type, Shape shape, DeviceMemory memory)
+    : type_(type),
+      shape_(std::move(shape)),
+      count_(memory.buffer().bytes / bytes_of(type)),
+      device_(std::move(memory)) {}
+
+Result<SharedBuffer> Contents::on_host() {
+  if (host_) return host_;
+  Buffer copy = BOOTH_TRY(Buffer::allocate(type_, shape_));
+  BOOTH_TRY(device_.device().download(device_.buffer(), copy.bytes()));
+  return host_ = std::make_shared<Buffer>(std::move(copy));
+}
+
+Result<DeviceBuffer> Contents::on_device(DeviceHeap& heap, bool keep_host) {
+  if (device_) return device_.buffer();
+  DeviceMemory memory = BOOTH_TRY(heap.take(bytes()));
+  BOOTH_TRY(heap.device().upload(memory.buffer(), host_->bytes()));
+  device_ = std::move(memory);
+  if (!keep_host && marked() == nullptr) host_.reset();
+  return device_.buffer();
+}
+
+Status Contents::copy_to(DeviceBuffer buffer, Device& device) {
+  // Looking for a pattern pays only for contents that are used again and again.
+  if (++copies_ == 2 && host_) pattern_ = pattern_of(host_->bytes());
+  if (pattern_) return device.fill(buffer, *pattern_);
+  return device_ ? device.copy(device_.buffer(), buffer) : device.upload(buffer, host_->bytes());
+}
+
+DeviceMemory Contents::take_over(SharedContents& contents) {
+  if (contents.use_count() > 1 || !contents->device_) return {};
+  return std::move(std::exchange(contents, nullptr)->device_);
+}
+
+}  // namespace booth

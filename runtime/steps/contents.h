@@ -1,0 +1,88 @@
+#pragma once
+
+#include "runtime/steps/workspace.h"
+
+namespace booth {
+
+class DeviceHeap;
+
+/// Owns a buffer on the device, or nothing.
+class DeviceMemory {
+ public:
+  DeviceMemory() = default;
+  DeviceMemory(DeviceHeap& heap, DeviceBuffer buffer) : heap_(&heap), buffer_(buffer) {}
+  DeviceMemory(DeviceMemory&& other) noexcept
+      : heap_(std::exchange(other.heap_, nullptr)), buffer_(other.buffer_) {}
+  DeviceMemory& operator=(DeviceMemory other) noexcept;
+  ~DeviceMemory();
+
+  explicit operator bool() const { return heap_ != nullptr; }
+  DeviceBuffer buffer() const { return buffer_; }
+  Device& device() const;
+
+ private:
+  DeviceHeap* heap_ = nullptr;
+  DeviceBuffer buffer_;
+};
+
+/// Where one step, or one loop, gets its device memory. It must outlive that memory.
+class DeviceHeap {
+ public:
+  /// With `recycles`, memory that comes back is kept for the next request of its size.
+  DeviceHeap(Facilities& facilities, bool recycles)
+      : facilities_(facilities), recycles_(recycles) {}
+  DeviceHeap(const DeviceHeap&) = delete;
+  DeviceHeap& operator=(const DeviceHeap&) = delete;
+  ~DeviceHeap() { drop_spares(); }
+
+  Device& device() const { return *facilities_.device; }
+
+  /// The memory may hold what this heap's earlier buffers did.
+  Result<DeviceMemory> take(size_t bytes);
+  void give_back(DeviceBuffer buffer);
+  void drop_spares();
+
+ private:
+  Facilities& facilities_;
+  bool recycles_;
+  std::vector<DeviceBuffer> spares_;
+};
+
+/// The elements of a buffer at one moment, which never change. They lie on the host, on the device
+/// or on both, and are copied from one to the other only when they are needed there.
+class Contents {
+ public:
+  explicit Contents(SharedBuffer host);
+  Contents(ScalarType type, Shape shape, DeviceMemory memory);
+
+  ScalarType type() const { return type_; }
+  const Shape& shape() const { return shape_; }
+  uint64_t count() const { return count_; }
+  size_t bytes() const { return count_ * bytes_of(type_); }
+
+  /// The host's copy if it has marks, as poison.h explains; otherwise null.
+  const Buffer* marked() const { return host_ && !host_->unwritten.empty() ? &*host_ : nullptr; }
+
+  Result<SharedBuffer> on_host();
+  /// For a kernel that only reads. The host's copy goes, unless it is to be kept or has marks.
+  Result<DeviceBuffer> on_device(DeviceHeap& heap, bool keep_host);
+  /// For a kernel that writes.
+  Status copy_to(DeviceBuffer buffer, Device& device);
+
+  /// The same with no copy, if nobody else holds `contents` and they are on the device. They are
+  /// then gone. Otherwise the result is empty.
+  static DeviceMemory take_over(std::shared_ptr<Contents>& contents);
+
+ private:
+  ScalarType type_;
+  Shape shape_;
+  uint64_t count_;
+  SharedBuffer host_;
+  DeviceMemory device_;
+  uint64_t copies_ = 0;
+  std::optional<uint64_t> pattern_;  ///< If all is eight bytes over and over, as poison is.
+};
+
+using SharedContents = std::shared_ptr<Contents>;
+
+}  // namespace booth
