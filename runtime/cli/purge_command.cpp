@@ -158,9 +158,17 @@ void put_json(const PurgeResult& result, bool dry_run) {
       '\n');
 }
 
-}  // namespace
+Result<Store> open_with_room(const Home& home, bool dry_run) {
+  if (!is_short_of_room(home)) {
+    Result<Store> store = open_recovered(home);
+    if (store || !is_lack_of_room(store.error())) return store;
+  }
+  // No scheduler is started, since it would take the room for itself.
+  if (!dry_run) make_room(home);
+  return Store::open(home);
+}
 
-Result<ExitStatus> purge_command(const PurgeArguments& arguments) {
+Result<ExitStatus> run_purge(const PurgeArguments& arguments) {
   if (arguments.jobs.empty() && !arguments.all && !arguments.older_than && !arguments.keep_size) {
     return refuse(
         "say what to purge: JOB, --older-than 30d, --keep-size 1G or --all\n"
@@ -173,8 +181,7 @@ Result<ExitStatus> purge_command(const PurgeArguments& arguments) {
     limit = *size;
   }
   const Home home = BOOTH_TRY(home_from_environment());
-  // A scheduler that started on a full disk would take the room that was just made.
-  Store store = BOOTH_TRY(release_reserve(home) ? Store::open(home) : open_recovered(home));
+  Store store = BOOTH_TRY(open_with_room(home, arguments.dry_run));
   Result<JobSelection> wanted = chosen_jobs(store.database(), arguments);
   if (!wanted) return refuse(wanted.error().message);
 
@@ -191,6 +198,14 @@ Result<ExitStatus> purge_command(const PurgeArguments& arguments) {
   (arguments.json ? put_json : put_text)(result, arguments.dry_run);
   return arguments.jobs.empty() || result.left.empty() ? ExitStatus::success
                                                        : ExitStatus::wrong_command_line;
+}
+
+}  // namespace
+
+Result<ExitStatus> purge_command(const PurgeArguments& arguments) {
+  Result<ExitStatus> status = run_purge(arguments);
+  if (status || !is_lack_of_room(status.error())) return status;
+  return error("{}; free a megabyte on that disk, and purge again", status.error().message);
 }
 
 }  // namespace booth

@@ -4,6 +4,7 @@
 #include "runtime/scheduler/scheduler.h"
 #include "spool/report/job_json.h"
 #include "spool/report/junit.h"
+#include "spool/store/reading.h"
 
 namespace booth {
 namespace {
@@ -26,14 +27,19 @@ Result<bool> print_outputs(Store& store, const JobSelection& jobs, const LineFil
   const OutputForm form = arguments.json  ? OutputForm::json
                           : arguments.raw ? OutputForm::raw
                                           : OutputForm::text;
+  // Most of the time would go on taking and dropping locks, were each statement on its own.
+  BatchedReading batch(store.database(), put_out);
+  const TextSink write = [&](std::string_view text) { batch.write(text); };
+  if (!arguments.follow) batch.begin();
   if (arguments.list) {
-    return write_output_list(store.database(), jobs, filter, form, style_of(stdout), put_out);
+    return write_output_list(store.database(), jobs, filter, form, style_of(stdout), write);
   }
-  OutputPrinter printer(store, form, style_of(stdout), put_out);
+  OutputPrinter printer(store, form, style_of(stdout), write);
   if (arguments.follow) {
     BOOTH_TRY(follow_outputs(store, jobs, filter, lines, printer));
   } else {
     BOOTH_TRY(visit_outputs(store.database(), jobs, filter, [&](const OutputRecord& output) {
+      batch.write("");
       return printer.print(output, lines);
     }));
   }

@@ -12,6 +12,13 @@ namespace {
 // holds a lock this long.
 constexpr int lock_wait_milliseconds = 10 * 60 * 1000;
 
+// SQLite's own handler soon looks only every 100 ms, and would miss the gaps between the short
+// transactions of a busy writer.
+int wait_for_lock(void* /*context*/, int milliseconds_so_far) {
+  sqlite3_sleep(1);
+  return milliseconds_so_far < lock_wait_milliseconds ? 1 : 0;
+}
+
 int bind(sqlite3_stmt* statement, int index, const Value& value) {
   if (value.is_null()) return sqlite3_bind_null(statement, index);
   if (const auto number = value.get<int64_t>()) {
@@ -51,7 +58,7 @@ Result<Database> Database::open(const Path& file, Access access) {
   const int code = sqlite3_open_v2(file.c_str(), &connection, mode | SQLITE_OPEN_NOMUTEX, nullptr);
   database.connection_.reset(connection);
   if (code != SQLITE_OK) return database.failure();
-  sqlite3_busy_timeout(connection, lock_wait_milliseconds);
+  sqlite3_busy_handler(connection, wait_for_lock, nullptr);
   return database;
 }
 

@@ -1,8 +1,6 @@
 #include "spool/store/purge.h"
 
-#include <sqlite3.h>
 #include <sys/statvfs.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <charconv>
@@ -18,13 +16,13 @@ constexpr int64_t slice_jobs = 32;
 constexpr int64_t slice_chunks = 32;
 constexpr int64_t slice_pages = 128;
 constexpr auto transaction_time = 6ms;
-// A writer that finds the spool locked tries again after 1, 3, 8, 18 and 33 ms.
-constexpr auto pause_for_scheduler = 12ms;
-constexpr auto pause_for_newcomers = 2ms;
+// Other writers look for the lock every millisecond.
+constexpr auto pause_for_others = 2ms;
 constexpr int most_squeezes = 8;
 // An output with more than this is detached from its job, and its chunks go later.
 constexpr int64_t small_output_bytes = int64_t{64} << 10;
-constexpr uint64_t working_room_bytes = uint64_t{8} << 20;
+// Purging one job changes some thirty pages.
+constexpr uint64_t working_room_bytes = uint64_t{512} << 10;
 
 void remove_path(const Path& path) {
   std::error_code left_for_next_time;
@@ -69,10 +67,7 @@ Result<bool> Purge::commit_slices(const Slice& slice) {
     return {};
   }));
   if (squeezes_ > 0) std::ignore = checkpoint("RESTART");
-  if (more) {
-    std::this_thread::sleep_for(BOOTH_TRY(has_open_submission(database_)) ? pause_for_scheduler
-                                                                          : pause_for_newcomers);
-  }
+  if (more) std::this_thread::sleep_for(pause_for_others);
   return more;
 }
 
@@ -86,20 +81,18 @@ Status Purge::repeat(const Slice& slice) {
 
 // Smaller transactions fit in the log as it is, once a checkpoint lets it start again.
 bool Purge::makes_do(const Error& failure) {
-  if (failure.number != ENOSPC && failure.number != EDQUOT) return false;
-  unlink((store_.home().run_folder() / "reserve").c_str());
+  if (!is_lack_of_room(failure)) return false;
+  make_room(store_.home());
   std::ignore = checkpoint("RESTART");
   return ++squeezes_ <= most_squeezes;
 }
 
 Status Purge::checkpoint(const char* mode) {
   BOOTH_TRY(database_.script("PRAGMA wal_checkpoint(PASSIVE)"));
-  // The other modes keep writers out while they wait for readers.
-  const int64_t usual_wait = *BOOTH_TRY(database_.integer("PRAGMA busy_timeout"));
-  sqlite3_busy_timeout(database_.connection(), 10);
-  Status status = database_.script(fmt::format("PRAGMA wal_checkpoint({})", mode));
-  sqlite3_busy_timeout(database_.connection(), usual_wait);
-  return status;
+  // The other modes keep writers out while they wait for readers, so they must not wait long.
+  Database impatient =
+      BOOTH_TRY(Database::open(store_.home().spool_file(), Database::Access::write));
+  return impatient.script(fmt::format("PRAGMA busy_timeout = 10; PRAGMA wal_checkpoint({})", mode));
 }
 
 Result<JobSelection> Purge::remove(const JobSelection& jobs) {
@@ -267,14 +260,23 @@ uint64_t bytes_at(const Path& path) {
   return bytes;
 }
 
-bool release_reserve(const Home& home) {
+bool is_lack_of_room(const Error& failure) {
+  return failure.number == ENOSPC || failure.number == EDQUOT;
+}
+
+bool is_short_of_room(const Home& home) {
   struct statvfs disk{};
-  if (statvfs(home.folder.c_str(), &disk) != 0 || disk.f_blocks == 0 ||
-      disk.f_bavail * disk.f_frsize >= working_room_bytes) {
-    return false;
+  return statvfs(home.folder.c_str(), &disk) == 0 && disk.f_blocks > 0 &&
+         disk.f_bavail * disk.f_frsize < working_room_bytes;
+}
+
+void make_room(const Home& home) {
+  remove_path(home.run_folder() / "reserve");
+  std::error_code failure;
+  for (std::filesystem::directory_iterator entry(home.cache_folder(), failure), end;
+       !failure && entry != end && is_short_of_room(home); entry.increment(failure)) {
+    remove_path(entry->path());
   }
-  unlink((home.run_folder() / "reserve").c_str());
-  return true;
 }
 
 }  // namespace booth

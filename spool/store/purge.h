@@ -56,7 +56,12 @@ std::vector<std::pair<JobId, Path>> job_files(const Home& home);
 /// Of a file, or of all that a folder holds.
 uint64_t bytes_at(const Path& path);
 
-/// If the disk is all but full, gives up the room that the scheduler keeps for this, and says so.
-bool release_reserve(const Home& home);
+bool is_lack_of_room(const Error& failure);
+
+/// Whether the disk is too full even to purge on.
+bool is_short_of_room(const Home& home);
+
+/// Gives up the scheduler's reserve and, while that is not enough, compiled kernels.
+void make_room(const Home& home);
 
 }  // namespace booth
