@@ -36,7 +36,7 @@ std::string unquoted(const Expression& expression, const Term& term) {
 
 }  // namespace
 
-std::optional<Operand> read_operand(const Expression& expression, const Term& term, Value value,
+std::optional<Operand> read_operand(const Expression& expression, const Term& term, DeckValue value,
                                     Reporter& reporter) {
   const std::string_view spelling = expression.spelling(term);
   const bool is_quoted = term.kind == Term::Kind::quoted;
@@ -141,8 +141,8 @@ void ConditionEvaluator::report_word(uint32_t at, const Operand& word) const {
   }
 }
 
-std::optional<Expression> parse_condition(Value value, std::string_view what, Reporter& reporter,
-                                          const IsStep& is_step) {
+std::optional<Expression> parse_condition(DeckValue value, std::string_view what,
+                                          Reporter& reporter, const IsStep& is_step) {
   if (value.is(Node::Kind::scalar))
     return read_expression(value.node->text, value, reporter, is_step);
   if (read_text(value, what, reporter)) {
@@ -152,7 +152,8 @@ std::optional<Expression> parse_condition(Value value, std::string_view what, Re
   return std::nullopt;
 }
 
-std::optional<bool> holds_for_symbols(const Expression& where, Value value, Reporter& reporter) {
+std::optional<bool> holds_for_symbols(const Expression& where, DeckValue value,
+                                      Reporter& reporter) {
   const auto leaf = [&](uint32_t at) {
     return read_operand(where, where.terms[at], value, reporter);
   };

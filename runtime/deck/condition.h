@@ -22,7 +22,7 @@ struct Operand {
 };
 
 /// A name or quoted text, as a symbol or a word. Reports a mistake, and then returns nothing.
-std::optional<Operand> read_operand(const Expression& expression, const Term& term, Value value,
+std::optional<Operand> read_operand(const Expression& expression, const Term& term, DeckValue value,
                                     Reporter& reporter);
 
 /// Works a condition out. Its operands' kinds alone decide whether it has a mistake.
@@ -32,7 +32,7 @@ struct ConditionEvaluator {
   std::function<std::optional<Operand>(uint32_t term)> leaf;
   /// Where mistakes are reported, and where the condition is written. Both may be empty.
   Reporter* reporter = nullptr;
-  Value value;
+  DeckValue value;
   /// If set, is shown each pair of terms that is compared as text, and `and` and `or` skip nothing.
   std::function<void(uint32_t term, uint32_t other)> on_text;
 
@@ -47,10 +47,10 @@ struct ConditionEvaluator {
 };
 
 /// Parses the value as it is written, with its symbols left in. `what` names it in messages.
-std::optional<Expression> parse_condition(Value value, std::string_view what, Reporter& reporter,
-                                          const IsStep& is_step = {});
+std::optional<Expression> parse_condition(DeckValue value, std::string_view what,
+                                          Reporter& reporter, const IsStep& is_step = {});
 
 /// The `where` of a matrix, with the symbols that `value.scope` has now.
-std::optional<bool> holds_for_symbols(const Expression& where, Value value, Reporter& reporter);
+std::optional<bool> holds_for_symbols(const Expression& where, DeckValue value, Reporter& reporter);
 
 }  // namespace booth

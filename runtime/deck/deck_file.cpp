@@ -18,9 +18,6 @@
 namespace booth {
 namespace {
 
-constexpr size_t deepest_nesting = 128;
-constexpr uint64_t most_nodes_from_aliases = 1'000'000;
-
 using Kind = Node::Kind;
 
 // yaml-cpp's parser can be stopped only by an exception.
@@ -170,9 +167,8 @@ class TreeBuilder : public YAML::EventHandler {
 
   void begin(const YAML::Mark& mark, Kind kind, YAML::anchor_t anchor,
              YAML::EmitterStyle::value style) {
-    if (open_.size() == deepest_nesting) {
-      stop(mark, Mistake::limit,
-           fmt::format("the deck is nested more than {} deep", deepest_nesting));
+    if (open_.size() == deepest_deck) {
+      stop(mark, Mistake::limit, fmt::format("the deck is nested more than {} deep", deepest_deck));
     }
     refuse_tag(mark);
     Node& node = make(mark, kind);
@@ -184,7 +180,13 @@ class TreeBuilder : public YAML::EventHandler {
     Open closed = std::move(open_.back());
     open_.pop_back();
     Node& node = *closed.node;
-    for (const Node* child : closed.children) node.weight += child->weight;
+    for (const Node* child : closed.children) node.count_child(*child);
+    // Aliases can stack values deeper than they are written.
+    if (node.depth > deepest_deck) {
+      reporter_.report(place_of(node), Mistake::limit,
+                       fmt::format("the deck is nested more than {} deep", deepest_deck));
+      throw Stop();
+    }
     if (node.flow) refuse_splits(closed.children, node.kind == Kind::map ? 2 : 1);
     if (node.kind == Kind::map) {
       fill_map(node, closed.children);
@@ -314,7 +316,7 @@ bool is_fit_to_parse(const DeckFile& file, Reporter& reporter) {
     if ((byte == ']' || byte == '}') && depth > 0) --depth;
     if (depth > most_open_brackets) {
       reporter.report({&file}, Mistake::limit,
-                      fmt::format("the deck is nested more than {} deep", deepest_nesting));
+                      fmt::format("the deck is nested more than {} deep", deepest_deck));
       return false;
     }
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <memory>
 #include <string>
@@ -11,6 +12,8 @@ struct DeckFile;
 class Reporter;
 
 inline constexpr size_t largest_deck_bytes = 16 << 20;
+inline constexpr size_t deepest_deck = 128;
+inline constexpr uint64_t most_nodes_from_aliases = 1'000'000;
 
 /// A YAML node, with aliases and merges resolved and every scalar still text.
 struct Node {
@@ -31,9 +34,15 @@ struct Node {
   uint32_t offset = 0;  ///< In the file's text.
   uint32_t line = 1;
   uint64_t weight = 1;  ///< Nodes at and below this one, with aliases expanded.
+  uint32_t depth = 0;   ///< Lists and maps, from this one down.
   std::string text;     ///< Of a scalar, or of a null that is spelt as a word.
   std::vector<const Node*> items;
   std::vector<Entry> entries;  ///< No key is repeated.
+
+  void count_child(const Node& child) {
+    weight += child.weight;
+    depth = std::max(depth, child.depth + 1);
+  }
 };
 
 /// A `.job` or `.proc` file.

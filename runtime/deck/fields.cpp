@@ -47,12 +47,12 @@ std::vector<std::string> words_of(std::string_view words) {
   return all;
 }
 
-Fields::Fields(Value map, const Keys& keys, Reporter& reporter)
+Fields::Fields(DeckValue map, const Keys& keys, Reporter& reporter)
     : map_(map), keys_(keys), reporter_(reporter) {
   overlay(map);
 }
 
-void Fields::overlay(Value map) {
+void Fields::overlay(DeckValue map) {
   const int layer = layer_count_++;
   has_refusals_ |= !map.is(Node::Kind::map) && !map.is(Node::Kind::null);
   const std::vector<Node::Entry>& entries = entries_of(map, keys_.owner, reporter_);
@@ -73,7 +73,7 @@ void Fields::overlay(Value map) {
   }
 }
 
-std::string Fields::keyword_for(const Node::Entry& entry, Value map) {
+std::string Fields::keyword_for(const Node::Entry& entry, DeckValue map) {
   if (has_word(keys_.known, entry.keyword)) return entry.keyword;
   const Place place = place_of(*entry.key);
   if (has_word(keys_.unsupported, entry.keyword)) {
@@ -88,7 +88,7 @@ std::string Fields::keyword_for(const Node::Entry& entry, Value map) {
                        words_of(fmt::format("{} {}", keys_.known, keys_.unsupported)))
           .value_or("");
   std::string hint =
-      nearest.empty() ? "its keys are " + listed(keys_.known) : "did you mean " + nearest + "?";
+      nearest.empty() ? "its keys are " + listed(keys_.known) : did_you_mean(nearest);
   const bool has_value = entry.value->kind != Node::Kind::null;
   if (!has_value && map.node->flow) {
     hint = entry.keyword.find(':') == std::string::npos
@@ -103,13 +103,13 @@ std::string Fields::keyword_for(const Node::Entry& entry, Value map) {
   return has_value && is_free && has_word(keys_.known, nearest) ? nearest : "";
 }
 
-Value Fields::operator[](std::string_view key) const {
+DeckValue Fields::operator[](std::string_view key) const {
   const auto found = std::ranges::find(fields_.rbegin(), fields_.rend(), key, &Field::keyword);
-  return found == fields_.rend() ? Value() : found->value;
+  return found == fields_.rend() ? DeckValue() : found->value;
 }
 
-Value Fields::required(std::string_view key) const {
-  const Value value = (*this)[key];
+DeckValue Fields::required(std::string_view key) const {
+  const DeckValue value = (*this)[key];
   if (!value && (map_.is(Node::Kind::map) || map_.is(Node::Kind::null))) {
     reporter_.report(place_of(*map_.node), Mistake::missing_key,
                      fmt::format("{} needs the key `{}`", keys_.owner, key));
@@ -117,8 +117,8 @@ Value Fields::required(std::string_view key) const {
   return value;
 }
 
-std::vector<Value> Fields::layers(std::string_view key) const {
-  std::vector<Value> values;
+std::vector<DeckValue> Fields::layers(std::string_view key) const {
+  std::vector<DeckValue> values;
   for (const Field& field : fields_) {
     if (field.keyword == key) values.push_back(field.value);
   }
@@ -129,7 +129,7 @@ std::vector<NamedValue> Fields::entries(std::string_view key) const {
   std::vector<NamedValue> all;
   for (const Field& field : fields_) {
     if (field.keyword != key) continue;
-    const Value map = field.value;
+    const DeckValue map = field.value;
     if (!map.is(Node::Kind::map)) entries_of(map, fmt::format("`{}`", key), reporter_);
     // An entry is replaced before it is read, since it may be the one that is wrong.
     std::erase_if(all, [&](const NamedValue& lower) {
@@ -166,7 +166,8 @@ std::string_view Fields::one_of(std::string_view alternatives) const {
   return chosen == nullptr ? std::string_view() : chosen->keyword;
 }
 
-const std::vector<Node::Entry>& entries_of(Value map, std::string_view what, Reporter& reporter) {
+const std::vector<Node::Entry>& entries_of(DeckValue map, std::string_view what,
+                                           Reporter& reporter) {
   static const std::vector<Node::Entry> none;
   if (map.is(Node::Kind::list) || map.is(Node::Kind::scalar)) {
     reporter.report(place_of(*map.node), Mistake::wrong_form,
@@ -175,7 +176,7 @@ const std::vector<Node::Entry>& entries_of(Value map, std::string_view what, Rep
   return map ? map.node->entries : none;
 }
 
-void bind_all(Value map, std::string_view what, Reporter& reporter) {
+void bind_all(DeckValue map, std::string_view what, Reporter& reporter) {
   for (const Node::Entry& entry : entries_of(map, what, reporter)) {
     if (check_symbol_name(*entry.key, reporter)) {
       map.scope->bindings.push_back({entry.key->text, map.at(entry.value)});
@@ -183,8 +184,8 @@ void bind_all(Value map, std::string_view what, Reporter& reporter) {
   }
 }
 
-std::vector<Value> items_of(Value list) {
-  std::vector<Value> items;
+std::vector<DeckValue> items_of(DeckValue list) {
+  std::vector<DeckValue> items;
   if (list && !list.is(Node::Kind::list)) items.push_back(list);
   if (list.is(Node::Kind::list)) {
     items.reserve(list.node->items.size());

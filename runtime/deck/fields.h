@@ -22,26 +22,26 @@ std::vector<std::string> words_of(std::string_view words);
 /// An entry of a map whose keys are the user's own.
 struct NamedValue {
   const Node* key;
-  Value value;
+  DeckValue value;
 };
 
 /// A map of keywords, in any letter case. An unknown, repeated or unsupported key is reported. A
 /// misspelt one is then read as the key it resembles, so that one slip makes one message.
 class Fields {
  public:
-  Fields(Value map, const Keys& keys, Reporter& reporter);
+  Fields(DeckValue map, const Keys& keys, Reporter& reporter);
 
   /// Lays another map over this one, as `override` does.
-  void overlay(Value map);
+  void overlay(DeckValue map);
 
   /// From the topmost map that has the key; empty if none has.
-  Value operator[](std::string_view key) const;
+  DeckValue operator[](std::string_view key) const;
 
   /// Reports that the key is missing, if it is.
-  Value required(std::string_view key) const;
+  DeckValue required(std::string_view key) const;
 
   /// From each map that has the key, lowest first.
-  std::vector<Value> layers(std::string_view key) const;
+  std::vector<DeckValue> layers(std::string_view key) const;
 
   /// The entries of the map under the key. Those of a higher map replace single entries.
   std::vector<NamedValue> entries(std::string_view key) const;
@@ -55,19 +55,19 @@ class Fields {
   /// Whether something here was refused, and may be why a key seems to be missing.
   bool has_refusals() const { return has_refusals_; }
 
-  Value map() const { return map_; }
+  DeckValue map() const { return map_; }
 
  private:
   struct Field {
     std::string keyword;
     const Node* key;
-    Value value;
+    DeckValue value;
     int layer;
   };
 
-  std::string keyword_for(const Node::Entry& entry, Value map);
+  std::string keyword_for(const Node::Entry& entry, DeckValue map);
 
-  Value map_;
+  DeckValue map_;
   Keys keys_;
   Reporter& reporter_;
   std::vector<Field> fields_;
@@ -77,12 +77,13 @@ class Fields {
 
 /// The entries of a map whose keys are the user's own. Absent or empty, it has none; anything but
 /// a map is reported.
-const std::vector<Node::Entry>& entries_of(Value map, std::string_view what, Reporter& reporter);
+const std::vector<Node::Entry>& entries_of(DeckValue map, std::string_view what,
+                                           Reporter& reporter);
 
 /// Makes each entry of the map a symbol of the map's own scope.
-void bind_all(Value map, std::string_view what, Reporter& reporter);
+void bind_all(DeckValue map, std::string_view what, Reporter& reporter);
 
 /// The items of a list, or else the one value, if there is one.
-std::vector<Value> items_of(Value list);
+std::vector<DeckValue> items_of(DeckValue list);
 
 }  // namespace booth

@@ -8,13 +8,13 @@ namespace booth {
 namespace {
 
 struct Mention {
-  Value name;
+  DeckValue name;
   bool any_outcome = false;
 };
 
-std::vector<Mention> mentions_in(Value after, MemberReader& reader) {
+std::vector<Mention> mentions_in(DeckValue after, MemberReader& reader) {
   std::vector<Mention> mentions;
-  for (const Value item : items_of(after)) {
+  for (const DeckValue item : items_of(after)) {
     if (!item.is(Node::Kind::map)) {
       mentions.push_back({item});
       continue;
@@ -22,7 +22,7 @@ std::vector<Mention> mentions_in(Value after, MemberReader& reader) {
     const Fields fields(item, {"`after`", "jobs when"}, reader.reporter);
     const bool any_outcome =
         reader.keyword(fields["when"], {"`when`", "ended succeeded ok"}) == "ended";
-    for (const Value name : items_of(fields.required("jobs")))
+    for (const DeckValue name : items_of(fields.required("jobs")))
       mentions.push_back({name, any_outcome});
   }
   return mentions;
@@ -36,7 +36,7 @@ uint32_t JobOrder::number_of(const std::string& name) {
   return known->second;
 }
 
-void JobOrder::read(Value after, Job& job, JobOrder* order, MemberReader& reader) {
+void JobOrder::read(DeckValue after, Job& job, JobOrder* order, MemberReader& reader) {
   const uint32_t own = order == nullptr ? 0 : order->number_of(job.name);
   if (order != nullptr) {
     order->names_[own].spelling = job.name;

@@ -12,7 +12,7 @@ class JobOrder {
  public:
   /// Reads `after` into the job, whose name and `typrun` must be in place. Adds the job to `order`,
   /// if there is one.
-  static void read(Value after, Job& job, JobOrder* order, MemberReader& reader);
+  static void read(DeckValue after, Job& job, JobOrder* order, MemberReader& reader);
 
   /// Reports each name that no job has, and each job that would wait for ever. `all_known`: whether
   /// every job of the submission could be read.

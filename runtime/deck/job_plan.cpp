@@ -16,7 +16,7 @@ constexpr Keys job_keys = {"a job",
                            "job steps set matrix where class priority cores after typrun keep time "
                            "region outlim seed env msgclass route device proclib"};
 
-Route read_route(const std::string& pattern, Value target, MemberReader& reader) {
+Route read_route(const std::string& pattern, DeckValue target, MemberReader& reader) {
   Route route{pattern};
   if (target.is(Node::Kind::map)) {
     const Fields fields(target, {"a route", "class path"}, reader.reporter);
@@ -37,7 +37,7 @@ Route read_route(const std::string& pattern, Value target, MemberReader& reader)
 }
 
 // Nothing in a deck refers to it by its spelling, so it is freer than a step's.
-std::string read_job_name(Value value, MemberReader& reader) {
+std::string read_job_name(DeckValue value, MemberReader& reader) {
   constexpr size_t longest_name = 200;
   std::string name = reader.text(value, "`job`").value_or("");
   const auto is_control = [](char letter) { return std::iscntrl(letter & 0xFF) != 0; };
@@ -48,15 +48,16 @@ std::string read_job_name(Value value, MemberReader& reader) {
   return name;
 }
 
-uint64_t read_seed(Value value, uint64_t drawn, MemberReader& reader) {
+uint64_t read_seed(DeckValue value, uint64_t drawn, MemberReader& reader) {
   const std::optional<std::string> text = reader.text(value, "`seed`");
   if (text && lower_case(*text) == "random") return drawn;
   return static_cast<uint64_t>(reader.whole_number(value, "`seed`", 0, UINT64_MAX).value_or(1));
 }
 
-ProcedureFolders read_procedure_folders(Value proclib, const DeckFile& deck, MemberReader& reader) {
+ProcedureFolders read_procedure_folders(DeckValue proclib, const DeckFile& deck,
+                                        MemberReader& reader) {
   ProcedureFolders folders;
-  for (const Value item : items_of(proclib)) {
+  for (const DeckValue item : items_of(proclib)) {
     if (const std::optional<std::string> folder = reader.path(item, "a folder")) {
       reader.require_usable(item, *folder, NamedFiles::Use::folder);
       folders.own.push_back(*folder);

@@ -18,7 +18,7 @@ const Symbol* find_override(const std::vector<Symbol>& overrides, std::string_vi
 
 Matrix Matrix::read(const Fields& owner, const std::vector<Symbol>& overrides,
                     MemberReader& reader) {
-  const Value matrix = owner["matrix"], where = owner["where"];
+  const DeckValue matrix = owner["matrix"], where = owner["where"];
   Matrix read;
   read.node_ = matrix.node;
   if (where && !matrix) reader.report(where, Mistake::conflict, "`where` goes with `matrix`");
@@ -42,7 +42,7 @@ Matrix Matrix::read(const Fields& owner, const std::vector<Symbol>& overrides,
 std::vector<uint32_t> Matrix::select(Scope& scope, size_t most, std::string_view things,
                                      Reporter& reporter,
                                      const std::function<void(uint32_t)>& bind) const {
-  const Value where{condition_, &scope};
+  const DeckValue where{condition_, &scope};
   const std::optional<Expression> condition = parse_condition(where, "`where`", reporter);
   std::vector<uint32_t> chosen;
   bool faulty = false;
@@ -77,9 +77,9 @@ std::string Matrix::label(const std::vector<Symbol>& symbols) const {
   return label;
 }
 
-void Matrix::read_axes(Value map, const std::vector<Symbol>& overrides, MemberReader& reader) {
+void Matrix::read_axes(DeckValue map, const std::vector<Symbol>& overrides, MemberReader& reader) {
   for (const Node::Entry& entry : map.node->entries) {
-    const Value values = map.at(entry.value);
+    const DeckValue values = map.at(entry.value);
     if (entry.keyword == "where" && values.is(Node::Kind::scalar)) {
       condition_ = entry.value;
       continue;
@@ -108,9 +108,10 @@ void Matrix::read_axes(Value map, const std::vector<Symbol>& overrides, MemberRe
   }
 }
 
-void Matrix::read_range(Value map, Axis& axis, MemberReader& reader) {
-  const Value range = Fields(map, {"a matrix symbol", "range"}, reader.reporter).required("range");
-  const std::vector<Value> items = items_of(range);
+void Matrix::read_range(DeckValue map, Axis& axis, MemberReader& reader) {
+  const DeckValue range =
+      Fields(map, {"a matrix symbol", "range"}, reader.reporter).required("range");
+  const std::vector<DeckValue> items = items_of(range);
   if (items.size() != 2 && items.size() != 3) {
     if (range) {
       reader.report(range, Mistake::wrong_form,
@@ -134,7 +135,7 @@ void Matrix::read_range(Value map, Axis& axis, MemberReader& reader) {
 }
 
 // --set picks the rows that have its value. If there are none, it gives every row that value.
-void Matrix::read_rows(Value list, const std::vector<Symbol>& overrides, MemberReader& reader) {
+void Matrix::read_rows(DeckValue list, const std::vector<Symbol>& overrides, MemberReader& reader) {
   for (const Node* row : list.node->items) {
     for (const Node::Entry& entry :
          entries_of(list.at(row), "a row of the matrix", reader.reporter)) {
@@ -167,7 +168,7 @@ void Matrix::bind(uint64_t combination, Scope& scope) const {
   uint64_t period = size_;
   for (const Axis& axis : axes_) {
     if (axis.count == 0) {
-      scope.bind({.name = axis.key->text, .state = Binding::State::broken});
+      scope.bind({.name = axis.key->text, .state = SymbolBinding::State::broken});
       continue;
     }
     period /= axis.count;

@@ -35,9 +35,9 @@ class Matrix {
     uint64_t count = 0;  // 0 if it is faulty.
   };
 
-  void read_axes(Value map, const std::vector<Symbol>& overrides, MemberReader& reader);
-  void read_rows(Value list, const std::vector<Symbol>& overrides, MemberReader& reader);
-  static void read_range(Value map, Axis& axis, MemberReader& reader);
+  void read_axes(DeckValue map, const std::vector<Symbol>& overrides, MemberReader& reader);
+  void read_rows(DeckValue list, const std::vector<Symbol>& overrides, MemberReader& reader);
+  static void read_range(DeckValue map, Axis& axis, MemberReader& reader);
 
   std::vector<Axis> axes_;
   std::vector<const Node*> rows_;

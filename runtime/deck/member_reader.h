@@ -27,57 +27,61 @@ class MemberReader {
   MemberReader(NamedFiles& named_files, Reporter& mistakes)
       : files(named_files), reporter(mistakes) {}
 
-  void report(Value value, Mistake mistake, std::string message, std::string hint = "");
+  void report(DeckValue value, Mistake mistake, std::string message, std::string hint = "");
 
   /// Not empty.
-  std::optional<std::string> text(Value value, std::string_view what);
+  std::optional<std::string> text(DeckValue value, std::string_view what);
   /// Of a step or procedure.
-  std::optional<std::string> name(Value value, std::string_view what);
+  std::optional<std::string> name(DeckValue value, std::string_view what);
   /// One of `keys`, in lower case. One that is `unused` may be unsupported.
-  std::optional<std::string> keyword(Value value, const Keys& keys, bool unused = false);
+  std::optional<std::string> keyword(DeckValue value, const Keys& keys, bool unused = false);
   /// The position of the keyword among `keys`, as an enumerator.
   template <class Choice>
-  std::optional<Choice> choice(Value value, const Keys& keys) {
+  std::optional<Choice> choice(DeckValue value, const Keys& keys) {
     const std::optional<std::string> word = keyword(value, keys);
     return word ? std::optional(static_cast<Choice>(word_index(keys.known, *word))) : std::nullopt;
   }
   /// `kind` is such as "an output class".
-  std::optional<char> class_name(Value value, std::string_view kind);
-  std::optional<std::chrono::milliseconds> duration(Value value, std::string_view what = "`time`",
+  std::optional<char> class_name(DeckValue value, std::string_view kind);
+  std::optional<std::chrono::milliseconds> duration(DeckValue value,
+                                                    std::string_view what = "`time`",
                                                     bool may_be_zero = false);
   /// Such as 2G.
-  std::optional<uint64_t> bytes(Value value, std::string_view what);
-  std::optional<bool> truth(Value value, std::string_view what);
+  std::optional<uint64_t> bytes(DeckValue value, std::string_view what);
+  std::optional<bool> truth(DeckValue value, std::string_view what);
 
-  std::optional<std::string> path(Value value, std::string_view what);
+  std::optional<std::string> path(DeckValue value, std::string_view what);
   /// By an earlier step.
   bool is_saved(const std::string& path) const;
   /// Whether the file may be made or changed before the step being read runs.
   bool may_appear(const std::string& path) const { return any_file_may_appear || is_saved(path); }
   /// Notes the file as an input. Returns whether it is there already, and fit for the use.
-  bool require_usable(Value value, const std::string& path, NamedFiles::Use use,
+  bool require_usable(DeckValue value, const std::string& path, NamedFiles::Use use,
                       const std::string& column = "");
   bool may_have_column(const std::string& table, const std::string& column);
   /// For a file that the step being read writes. `what` is saved there.
-  void note_saved(Value value, const std::string& path, const std::string& what);
+  void note_saved(DeckValue value, const std::string& path, const std::string& what);
 
-  std::optional<Formula> formula(Value value, std::string_view what, const FormulaNames& names);
-  std::optional<Number> number(Value value, std::string_view what);
-  std::optional<Number> whole_number(Value value, std::string_view what, Number least, Number most);
+  std::optional<Formula> formula(DeckValue value, std::string_view what, const FormulaNames& names);
+  std::optional<Number> number(DeckValue value, std::string_view what);
+  std::optional<Number> whole_number(DeckValue value, std::string_view what, Number least,
+                                     Number most);
 
   /// An earlier step or call. A name that the caller passed in, and so has another `origin` than
   /// `value`, means the caller's if it has one.
-  const StepNames::Named* look_for(std::string_view name, const Scope* origin, Value value,
+  const StepNames::Named* look_for(std::string_view name, const Scope* origin, DeckValue value,
                                    StepNames::Wanted wanted = StepNames::Wanted::step) const;
   /// The same, but reports why there is none that may be used.
-  const StepNames::Named* require_step(std::string_view name, const Scope* origin, Value value,
+  const StepNames::Named* require_step(std::string_view name, const Scope* origin, DeckValue value,
                                        const Place& place,
                                        StepNames::Wanted wanted = StepNames::Wanted::step);
+
+  bool is_in_other_instance(size_t step) const;
 
   /// `named` is a buffer that is not read, and `text` may also be SYSPRINT or SYSTERM.
   enum class Subject : uint8_t { buffer, named, text };
   /// `STEP.ARG` or `STEP.ARG.before`.
-  std::optional<BufferName> buffer(Value value, std::string_view what,
+  std::optional<BufferName> buffer(DeckValue value, std::string_view what,
                                    Subject subject = Subject::buffer);
 
   /// Works out which buffers each step keeps and releases.
@@ -108,12 +112,12 @@ class MemberReader {
     size_t user = 0;
   };
 
-  std::optional<BufferName> find_buffer(std::string_view name, const Scope* origin, Value value,
+  std::optional<BufferName> find_buffer(std::string_view name, const Scope* origin, DeckValue value,
                                         const Place& place, Subject subject);
-  std::optional<BufferName> buffer_of(size_t owner, BufferName name, Value value,
+  std::optional<BufferName> buffer_of(size_t owner, BufferName name, DeckValue value,
                                       const Place& place, Subject subject);
-  void report_no_step(std::string_view name, Value value, const Place& place);
-  bool resolve_names(Expression& expression, const Text& text, Value value,
+  void report_no_step(std::string_view name, DeckValue value, const Place& place);
+  bool resolve_names(Expression& expression, const Text& text, DeckValue value,
                      const FormulaNames& names);
 
   std::map<std::string, Saver> saved_files_;

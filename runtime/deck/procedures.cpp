@@ -7,7 +7,7 @@
 namespace booth {
 namespace {
 
-const Node* load_procedure(const std::string& path, Value value, const Scope& caller,
+const Node* load_procedure(const std::string& path, DeckValue value, const Scope& caller,
                            MemberReader& reader) {
   const uint32_t position = reader.files.load(path, reader.reporter);
   const DeckFile& file = reader.files.deck(position);
@@ -38,7 +38,7 @@ std::string without_instances(std::string name) {
 
 }  // namespace
 
-const Node* find_procedure(Value value, const Scope& caller, const ProcedureFolders& folders,
+const Node* find_procedure(DeckValue value, const Scope& caller, const ProcedureFolders& folders,
                            MemberReader& reader) {
   const std::optional<std::string> name = reader.text(value, "`proc`");
   if (!name) return nullptr;
@@ -57,27 +57,26 @@ const Node* find_procedure(Value value, const Scope& caller, const ProcedureFold
       known.push_back(procedure.first);
     }
   }
-  const std::string hint = suggestion(*name, known);
   reader.report(value, Mistake::no_such_procedure, fmt::format("there is no procedure {}", *name),
-                hint.empty() ? fmt::format("{}.proc is looked for in `proclib`, beside the "
-                                           "deck, and among the installed procedures",
-                                           *name)
-                             : hint);
+                suggestion(*name, known,
+                           fmt::format("{}.proc is looked for in `proclib`, beside the "
+                                       "deck, and among the installed procedures",
+                                       *name)));
   return nullptr;
 }
 
-void bind_parameters(Value params, const Fields& call, const Scope* matrix, Scope& scope,
+void bind_parameters(DeckValue params, const Fields& call, const Scope* matrix, Scope& scope,
                      MemberReader& reader) {
   for (const Node::Entry& entry : entries_of(params, "`params`", reader.reporter)) {
     if (!check_symbol_name(*entry.key, reader.reporter)) continue;
     const bool is_required = entry.value->kind == Node::Kind::null;
-    scope.bindings.push_back({entry.key->text, is_required ? Value() : params.at(entry.value)});
+    scope.bindings.push_back({entry.key->text, is_required ? DeckValue() : params.at(entry.value)});
   }
   const auto is_parameter = [&](std::string_view name) {
-    return std::ranges::count(scope.bindings, name, &Binding::name) > 0;
+    return std::ranges::count(scope.bindings, name, &SymbolBinding::name) > 0;
   };
   if (matrix != nullptr) {
-    for (const Binding& symbol : matrix->bindings) {
+    for (const SymbolBinding& symbol : matrix->bindings) {
       if (is_parameter(symbol.name)) scope.bind(symbol);
     }
   }
@@ -88,14 +87,14 @@ void bind_parameters(Value params, const Fields& call, const Scope* matrix, Scop
       continue;
     }
     std::vector<std::string> names;
-    for (const Binding& binding : scope.bindings) names.emplace_back(binding.name);
+    for (const SymbolBinding& binding : scope.bindings) names.emplace_back(binding.name);
     misspelt.insert(nearest_spelling(key->text, names).value_or(""));
     reader.report(value.at(key), Mistake::undeclared,
                   fmt::format("the procedure has no parameter {}", key->text),
                   suggestion(key->text, names));
   }
-  for (const Binding& binding : scope.bindings) {
-    if (binding.value || binding.state != Binding::State::unread ||
+  for (const SymbolBinding& binding : scope.bindings) {
+    if (binding.value || binding.state != SymbolBinding::State::unread ||
         misspelt.contains(std::string(binding.name))) {
       continue;
     }
@@ -107,9 +106,9 @@ void bind_parameters(Value params, const Fields& call, const Scope* matrix, Scop
 
 size_t Overrides::begin_call(const Fields& call, const std::string& prefix) {
   const size_t begun = overrides_.size();
-  std::vector<Value> layers = call.layers("override");
+  std::vector<DeckValue> layers = call.layers("override");
   std::ranges::reverse(layers);
-  for (const Value layer : layers) {
+  for (const DeckValue layer : layers) {
     const auto& entries = entries_of(layer, "`override`", reader_.reporter);
     for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
       overrides_.push_back({prefix.size(), &*entry, layer.at(entry->value)});

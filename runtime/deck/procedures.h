@@ -12,12 +12,12 @@ struct ProcedureFolders {
 };
 
 /// The document of the procedure that `value` names. Reports why there is none.
-const Node* find_procedure(Value value, const Scope& caller, const ProcedureFolders& folders,
+const Node* find_procedure(DeckValue value, const Scope& caller, const ProcedureFolders& folders,
                            MemberReader& reader);
 
 /// Binds each of `params` in `scope`: from `with`, else from the symbols of the call's matrix, else
 /// to its default.
-void bind_parameters(Value params, const Fields& call, const Scope* matrix, Scope& scope,
+void bind_parameters(DeckValue params, const Fields& call, const Scope* matrix, Scope& scope,
                      MemberReader& reader);
 
 /// The `override`s of the calls that are being read.
@@ -37,7 +37,7 @@ class Overrides {
   struct Override {
     size_t prefix_size;
     const Node::Entry* entry;
-    Value map;
+    DeckValue map;
     bool used = false;
   };
 

@@ -9,7 +9,7 @@ constexpr int deepest_structs = 15;
 constexpr int longest_chain = 1000;
 constexpr size_t most_entries = 20'000;
 
-bool has_key(Value map, std::string_view keyword) {
+bool has_key(DeckValue map, std::string_view keyword) {
   return std::ranges::count(map.node->entries, keyword, &Node::Entry::keyword) > 0;
 }
 
@@ -52,8 +52,8 @@ std::vector<Argument> ArgumentsReader::read(const std::vector<NamedValue>& entri
   return placed;
 }
 
-ArgumentsReader::Entry* ArgumentsReader::add(const std::string& name, Value value, Entry* parent,
-                                             int depth) {
+ArgumentsReader::Entry* ArgumentsReader::add(const std::string& name, DeckValue value,
+                                             Entry* parent, int depth) {
   if (entries_.size() == most_entries || depth > deepest_structs) {
     reader_.report(value, Mistake::limit,
                    depth > deepest_structs
@@ -89,7 +89,8 @@ ArgumentsReader::Entry* ArgumentsReader::add(const std::string& name, Value valu
   return &entry;
 }
 
-void ArgumentsReader::add_field(const std::string& name, Value value, Entry& structure, int depth) {
+void ArgumentsReader::add_field(const std::string& name, DeckValue value, Entry& structure,
+                                int depth) {
   if (is_full_) return;
   if (Entry* const field = add(name, value, &structure, depth + 1))
     structure.fields.push_back(field);

@@ -27,7 +27,7 @@ class ArgumentsReader {
     enum class State : uint8_t { waiting, placing, placed };
 
     std::string name;
-    Value value;  // Of a struct, its `fields`; of an alias, the name.
+    DeckValue value;  // Of a struct, its `fields`; of an alias, the name.
     Kind kind = Kind::numbers;
     State state = State::waiting;
     Entry* parent = nullptr;
@@ -37,8 +37,8 @@ class ArgumentsReader {
     Argument read;
   };
 
-  Entry* add(const std::string& name, Value value, Entry* parent, int depth);
-  void add_field(const std::string& name, Value value, Entry& structure, int depth);
+  Entry* add(const std::string& name, DeckValue value, Entry* parent, int depth);
+  void add_field(const std::string& name, DeckValue value, Entry& structure, int depth);
   Entry* find(std::string_view name, const Entry* user) const;
   std::optional<std::string> buffer_for(const std::string& name, const Place& place, Entry* user);
   void add_need(Entry& user, Entry& needed, const Place& place);

@@ -24,7 +24,7 @@ Language language_called(std::string_view word) {
   return has_word("opencl cl", word) ? Language::opencl : Language::cuda;
 }
 
-CompileRequest read_source_file(Value value, MemberReader& reader) {
+CompileRequest read_source_file(DeckValue value, MemberReader& reader) {
   const std::optional<std::string> path = reader.path(value, "a source file");
   if (!path) return {};
   const std::string extension = extension_of(*path);
@@ -40,11 +40,11 @@ CompileRequest read_source_file(Value value, MemberReader& reader) {
   return {.language = language_called(extension), .path = *path};
 }
 
-CompileRequest read_inline_source(Value map, MemberReader& reader) {
+CompileRequest read_inline_source(DeckValue map, MemberReader& reader) {
   const Fields fields(map, {"inline source", "lang source"}, reader.reporter);
   CompileRequest unit{.language = language_called(
                           reader.keyword(fields.required("lang"), language_words).value_or(""))};
-  const Value source = fields.required("source");
+  const DeckValue source = fields.required("source");
   if (!source.is(Node::Kind::scalar)) {
     read_text(source, "`source`", reader.reporter);
     return unit;
@@ -56,7 +56,7 @@ CompileRequest read_inline_source(Value map, MemberReader& reader) {
   return unit;
 }
 
-std::vector<std::string> read_defines(const std::vector<Value>& layers, MemberReader& reader) {
+std::vector<std::string> read_defines(const std::vector<DeckValue>& layers, MemberReader& reader) {
   std::vector<std::string> defines;
   const auto add = [&](std::string define) {
     const auto name_of = [](std::string_view text) { return text.substr(0, text.find('=')); };
@@ -64,7 +64,7 @@ std::vector<std::string> read_defines(const std::vector<Value>& layers, MemberRe
                   [&](const std::string& earlier) { return name_of(earlier) == name_of(define); });
     defines.push_back(std::move(define));
   };
-  for (const Value layer : layers) {
+  for (const DeckValue layer : layers) {
     for (const Node::Entry& entry : layer.node->entries) {
       const bool bare = entry.value->kind == Node::Kind::null && entry.value->text.empty();
       const auto text =
@@ -72,14 +72,14 @@ std::vector<std::string> read_defines(const std::vector<Value>& layers, MemberRe
       add(text ? entry.key->text + "=" + text->text : entry.key->text);
     }
     if (layer.is(Node::Kind::map)) continue;
-    for (const Value item : items_of(layer)) add(reader.text(item, "a macro").value_or(""));
+    for (const DeckValue item : items_of(layer)) add(reader.text(item, "a macro").value_or(""));
   }
   return defines;
 }
 
-std::vector<std::string> read_options(Value value, MemberReader& reader) {
+std::vector<std::string> read_options(DeckValue value, MemberReader& reader) {
   std::vector<std::string> options;
-  for (const Value item : items_of(value)) {
+  for (const DeckValue item : items_of(value)) {
     const std::string text = read_text(item, "an option", reader.reporter).value_or(Text()).text;
     if (!value.is(Node::Kind::list)) return words_of(text);
     if (!text.empty()) options.push_back(text);
@@ -87,15 +87,15 @@ std::vector<std::string> read_options(Value value, MemberReader& reader) {
   return options;
 }
 
-std::vector<Value> at_least_one(Value list, std::string_view what, MemberReader& reader) {
-  std::vector<Value> items = items_of(list);
+std::vector<DeckValue> at_least_one(DeckValue list, std::string_view what, MemberReader& reader) {
+  std::vector<DeckValue> items = items_of(list);
   if (list && items.empty()) {
     reader.report(list, Mistake::bad_value, fmt::format("there is nothing to {}", what));
   }
   return items;
 }
 
-std::string read_save(Value save, MemberReader& reader) {
+std::string read_save(DeckValue save, MemberReader& reader) {
   std::string path = reader.path(save, "`save`").value_or("");
   if (is_source_file(path) || has_word("h cuh job proc", extension_of(path))) {
     reader.report(save, Mistake::bad_value,
@@ -107,7 +107,7 @@ std::string read_save(Value save, MemberReader& reader) {
   return path;
 }
 
-std::optional<StoredModule> read_module_file(Value value, MemberReader& reader) {
+std::optional<StoredModule> read_module_file(DeckValue value, MemberReader& reader) {
   const std::optional<std::string> path = reader.path(value, "a load module");
   if (!path) return std::nullopt;
   if (is_source_file(*path)) {
@@ -119,7 +119,7 @@ std::optional<StoredModule> read_module_file(Value value, MemberReader& reader) 
   return *path;
 }
 
-std::optional<StoredModule> read_stored_module(Value map, MemberReader& reader) {
+std::optional<StoredModule> read_stored_module(DeckValue map, MemberReader& reader) {
   const Fields fields(map, {"a load module", "path dsn disp"}, reader.reporter);
   if (fields.one_of("path dsn").empty() && map.node->entries.empty()) {
     reader.report(map, Mistake::wrong_form, "a load module is {path: FILE} or {dsn: NAME}");
@@ -143,14 +143,14 @@ CompileStep read_compile(const Fields& fields, MemberReader& reader) {
   const std::vector<std::string> defines = read_defines(fields.layers("define"), reader);
   const std::vector<std::string> options = read_options(fields["options"], reader);
   std::vector<std::string> includes;
-  for (const Value item : items_of(fields["include"])) {
+  for (const DeckValue item : items_of(fields["include"])) {
     if (const auto folder = reader.path(item, "a folder")) {
       reader.require_usable(item, *folder, NamedFiles::Use::folder);
       includes.push_back(*folder);
     }
   }
   CompileStep step;
-  for (const Value item : at_least_one(fields["compile"], "compile", reader)) {
+  for (const DeckValue item : at_least_one(fields["compile"], "compile", reader)) {
     CompileRequest& unit =
         step.units.emplace_back(item.is(Node::Kind::map) ? read_inline_source(item, reader)
                                                          : read_source_file(item, reader));
@@ -163,7 +163,7 @@ CompileStep read_compile(const Fields& fields, MemberReader& reader) {
 }
 
 std::optional<std::variant<const StepNames::Named*, StoredModule>> read_module(
-    Value value, MemberReader& reader) {
+    DeckValue value, MemberReader& reader) {
   if (value.is(Node::Kind::map)) return read_stored_module(value, reader);
   const std::optional<Text> name = read_text(value, "a step or file", reader.reporter);
   if (!name) return std::nullopt;
@@ -183,7 +183,7 @@ std::optional<std::variant<const StepNames::Named*, StoredModule>> read_module(
 
 LinkStep read_link(const Fields& fields, MemberReader& reader) {
   LinkStep step;
-  for (const Value item : at_least_one(fields["link"], "link", reader)) {
+  for (const DeckValue item : at_least_one(fields["link"], "link", reader)) {
     const std::optional<Text> name = item.is(Node::Kind::scalar)
                                          ? read_text(item, "a step or file", reader.reporter)
                                          : std::nullopt;

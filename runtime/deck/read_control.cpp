@@ -41,48 +41,49 @@ void Inherited::apply_to(Step& step) const {
   step.retries = retries;
 }
 
-std::optional<uint64_t> read_output_limit(Value value, MemberReader& reader) {
+std::optional<uint64_t> read_output_limit(DeckValue value, MemberReader& reader) {
   return reader.whole_number(value, "`outlim`", 1, 1e15L);
 }
 
 Inherited read_inherited(const Fields& fields, Inherited outer, MemberReader& reader) {
-  if (const Value time = fields["time"]) outer.time = reader.duration(time);
-  if (const Value region = fields["region"]) outer.region_bytes = reader.bytes(region, "`region`");
-  if (const Value lines = fields["outlim"]) outer.output_lines = read_output_limit(lines, reader);
-  if (const Value sysout = fields["sysout"]) {
+  if (const DeckValue time = fields["time"]) outer.time = reader.duration(time);
+  if (const DeckValue region = fields["region"])
+    outer.region_bytes = reader.bytes(region, "`region`");
+  if (const DeckValue lines = fields["outlim"])
+    outer.output_lines = read_output_limit(lines, reader);
+  if (const DeckValue sysout = fields["sysout"]) {
     outer.sysout = reader.class_name(sysout, "an output class").value_or(outer.sysout);
   }
-  if (const Value maxrc = fields["maxrc"]) {
+  if (const DeckValue maxrc = fields["maxrc"]) {
     outer.maxrc = reader.whole_number(maxrc, "`maxrc`", 0, highest_code);
   }
-  if (const Value retry = fields["retry"]) {
+  if (const DeckValue retry = fields["retry"]) {
     outer.retries =
         static_cast<uint32_t>(reader.whole_number(retry, "`retry`", 0, most_retries).value_or(0));
   }
   return outer;
 }
 
-bool check_abend_code(const std::string& code, Value value, const Place& place,
+bool check_abend_code(const std::string& code, DeckValue value, const Place& place,
                       Reporter& reporter) {
   const std::string upper = upper_case(code);
   if (has_word(abend_codes, upper) || is_user_abend(upper)) return true;
-  const std::string hint = suggestion(upper, words_of(abend_codes));
-  value.scope->report(reporter, place, Mistake::bad_value,
-                      fmt::format("{:.40} is not an abend code", code),
-                      hint.empty() ? "write one such as G0C4, S322 or U0042" : hint);
+  value.scope->report(
+      reporter, place, Mistake::bad_value, fmt::format("{:.40} is not an abend code", code),
+      suggestion(upper, words_of(abend_codes), "write one such as G0C4, S322 or U0042"));
   return false;
 }
 
 Control read_control(const Fields& fields, MemberReader& reader) {
   Control control;
-  if (const Value condition = fields["if"])
+  if (const DeckValue condition = fields["if"])
     control.condition = read_step_condition(condition, reader);
-  if (const Value continues = fields["continue"]) {
+  if (const DeckValue continues = fields["continue"]) {
     control.continues = reader.truth(continues, "`continue`").value_or(false);
   }
   const std::string_view key = fields.one_of("expect_rc expect_abend");
   if (key.empty()) return control;
-  const Value expected = fields[key];
+  const DeckValue expected = fields[key];
   if (key == "expect_rc") {
     control.expected.rc = reader.whole_number(expected, "`expect_rc`", 0, highest_code);
   } else if (const std::optional<std::string> code = reader.text(expected, "`expect_abend`")) {

@@ -26,12 +26,13 @@ Inherited read_inherited(const Fields& fields, Inherited outer, MemberReader& re
 Control read_control(const Fields& fields, MemberReader& reader);
 
 /// `outlim`, of a step or a job.
-std::optional<uint64_t> read_output_limit(Value value, MemberReader& reader);
+std::optional<uint64_t> read_output_limit(DeckValue value, MemberReader& reader);
 
 /// `if`.
-std::optional<StepCondition> read_step_condition(Value value, MemberReader& reader);
+std::optional<StepCondition> read_step_condition(DeckValue value, MemberReader& reader);
 
 /// Reports `code`, which `value` holds at `place`, unless a step can abend with it.
-bool check_abend_code(const std::string& code, Value value, const Place& place, Reporter& reporter);
+bool check_abend_code(const std::string& code, DeckValue value, const Place& place,
+                      Reporter& reporter);
 
 }  // namespace booth

@@ -6,9 +6,9 @@ namespace booth {
 
 CopyStep read_copy(const Fields& fields, MemberReader& reader) {
   CopyStep step{reader.buffer(fields["copy"], "`copy`").value_or(BufferName())};
-  const Value to = fields.required("to");
+  const DeckValue to = fields.required("to");
   if (!to || to.is(Node::Kind::broken)) return step;
-  const Fields target(to.is(Node::Kind::map) ? to : Value(), {"`to`", "path dsn disp limit"},
+  const Fields target(to.is(Node::Kind::map) ? to : DeckValue(), {"`to`", "path dsn disp limit"},
                       reader.reporter);
   if (target.one_of("path dsn").empty() && to.node->entries.size() != 1) {
     reader.report(to, Mistake::wrong_form, "`to` takes {path: FILE} or {dsn: NAME}");

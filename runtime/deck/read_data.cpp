@@ -14,14 +14,14 @@ namespace {
 using Generated = GeneratedData::Kind;
 
 constexpr std::string_view data_keys =
-    "shape init type values expr path column from seed save dsn disp limit";
+    "shape init type values expr path column array key from seed save dsn disp limit";
 constexpr Keys type_words = {"`type`", "f16 bf16 f32 f64 i8 i16 i32 i64 u8 u16 u32 u64"};
 constexpr Keys init_words = {"`init`", "zeros ones iota random normal"};
 constexpr size_t most_axes = 32;
 
-GeneratedData read_uniform(Value map, MemberReader& reader) {
-  const Value bounds = Fields(map, {"`init`", "uniform"}, reader.reporter).required("uniform");
-  const std::vector<Value> items = items_of(bounds);
+GeneratedData read_uniform(DeckValue map, MemberReader& reader) {
+  const DeckValue bounds = Fields(map, {"`init`", "uniform"}, reader.reporter).required("uniform");
+  const std::vector<DeckValue> items = items_of(bounds);
   if (items.size() != 2) {
     if (bounds) reader.report(bounds, Mistake::wrong_form, "`uniform` takes [LOW, HIGH]");
     return {};
@@ -33,7 +33,7 @@ GeneratedData read_uniform(Value map, MemberReader& reader) {
   return {Generated::uniform, low.value_or(0), high.value_or(0)};
 }
 
-GeneratedData read_init(Value value, MemberReader& reader) {
+GeneratedData read_init(DeckValue value, MemberReader& reader) {
   if (value.is(Node::Kind::map)) return read_uniform(value, reader);
   const std::optional<std::string> text = reader.text(value, "`init`");
   if (!text) return {};
@@ -54,10 +54,13 @@ GeneratedData read_init(Value value, MemberReader& reader) {
   return {.low = word == "ones" ? 1.0L : 0.0L};
 }
 
+// An archive's is as naturally called its array, or the key of that.
+DeckValue column_of(const Fields& fields) { return fields[fields.one_of("column array key")]; }
+
 // A program is handed the file of a `dd` as it is, unless a column is picked from it.
 FileData read_file_data(const Fields& fields, DataRole role, MemberReader& reader) {
   using Use = NamedFiles::Use;
-  const Value path = fields["path"], column = fields["column"];
+  const DeckValue path = fields["path"], column = column_of(fields);
   const bool as_it_is = role == DataRole::file && !column;
   FileData file{(as_it_is ? reader.path(path, "`path`") : read_data_path(path, "`path`", reader))
                     .value_or(""),
@@ -77,7 +80,7 @@ FileData read_file_data(const Fields& fields, DataRole role, MemberReader& reade
 // Returns whether the source has a length of its own.
 bool read_source(const Fields& fields, std::string_view key, DataRole role,
                  const FormulaNames& names, MemberReader& reader, DataDescription& data) {
-  const Value value = fields[key];
+  const DeckValue value = fields[key];
   if (key == "init") {
     data.source = read_init(value, reader);
   } else if (key == "values") {
@@ -116,11 +119,11 @@ bool read_catalogued(const Fields& fields, std::string_view source, DataRole rol
         role == DataRole::reference ? "" : "to store the buffer, add `disp: new`, old or mod");
   }
   if (status != DatasetStatus::shr && (status != DatasetStatus::old || !is_bare)) return false;
-  data.source = CataloguedData{reader.text(fields["column"], "`column`").value_or("")};
+  data.source = CataloguedData{reader.text(column_of(fields), "`column`").value_or("")};
   return true;
 }
 
-void read_save(Value save, DataRole role, const std::string& name, MemberReader& reader,
+void read_save(DeckValue save, DataRole role, const std::string& name, MemberReader& reader,
                DataDescription& data) {
   if (role == DataRole::reference) {
     return reader.report(save, Mistake::conflict, "`expect` cannot be saved",
@@ -133,7 +136,7 @@ void read_save(Value save, DataRole role, const std::string& name, MemberReader&
   reader.note_saved(save, *path, name);
 }
 
-void add_components(Value value, size_t depth, const FormulaNames& names, MemberReader& reader,
+void add_components(DeckValue value, size_t depth, const FormulaNames& names, MemberReader& reader,
                     std::vector<Formula>& components) {
   if (!value.is(Node::Kind::list) || depth == most_axes) {
     return components.push_back(reader.formula(value, "an argument", names).value_or(Formula()));
@@ -143,7 +146,7 @@ void add_components(Value value, size_t depth, const FormulaNames& names, Member
   }
 }
 
-void read_seed(Value seed, MemberReader& reader, DataDescription& data) {
+void read_seed(DeckValue seed, MemberReader& reader, DataDescription& data) {
   auto* const generated = std::get_if<GeneratedData>(&data.source);
   if (generated == nullptr) {
     reader.report(seed, Mistake::conflict, "`seed` goes with `init`");
@@ -152,9 +155,9 @@ void read_seed(Value seed, MemberReader& reader, DataDescription& data) {
   }
 }
 
-void add_listed(Value list, int depth, MemberReader& reader, ListedData& data) {
+void add_listed(DeckValue list, int depth, MemberReader& reader, ListedData& data) {
   std::optional<size_t> first_length;
-  for (const Value item : items_of(list)) {
+  for (const DeckValue item : items_of(list)) {
     const size_t start = data.values.size();
     if (item.is(Node::Kind::list) && depth < static_cast<int>(most_axes)) {
       add_listed(item, depth + 1, reader, data);
@@ -173,7 +176,7 @@ void add_listed(Value list, int depth, MemberReader& reader, ListedData& data) {
 
 }  // namespace
 
-std::optional<std::string> read_data_path(Value value, std::string_view what,
+std::optional<std::string> read_data_path(DeckValue value, std::string_view what,
                                           MemberReader& reader) {
   std::optional<std::string> path = reader.path(value, what);
   if (!path || data_format(*path)) return path;
@@ -182,28 +185,29 @@ std::optional<std::string> read_data_path(Value value, std::string_view what,
   return std::nullopt;
 }
 
-std::vector<Formula> read_components(Value value, const FormulaNames& names, MemberReader& reader) {
+std::vector<Formula> read_components(DeckValue value, const FormulaNames& names,
+                                     MemberReader& reader) {
   std::vector<Formula> components;
   add_components(value, 0, names, reader, components);
   return components;
 }
 
-ListedData read_listed(Value list, MemberReader& reader) {
+ListedData read_listed(DeckValue list, MemberReader& reader) {
   ListedData data;
   add_listed(list, 0, reader, data);
   return data;
 }
 
-std::vector<Formula> read_extents(Value value, std::string_view what, uint64_t least, size_t most,
-                                  const FormulaNames& names, MemberReader& reader) {
-  const std::vector<Value> items = items_of(value);
+std::vector<Formula> read_extents(DeckValue value, std::string_view what, uint64_t least,
+                                  size_t most, const FormulaNames& names, MemberReader& reader) {
+  const std::vector<DeckValue> items = items_of(value);
   if (value && (items.empty() || items.size() > most)) {
     reader.report(value, Mistake::wrong_form,
                   most == 1 ? fmt::format("{} takes one number", what)
                             : fmt::format("{} takes a number, or a list of up to {}", what, most));
   }
   std::vector<Formula> extents;
-  for (const Value item : items) {
+  for (const DeckValue item : items) {
     const Formula& extent =
         extents.emplace_back(reader.formula(item, what, names).value_or(Formula{1}));
     if (!extent.expression && (!is_whole(extent.constant) || extent.constant < least)) {
@@ -218,7 +222,7 @@ std::vector<Formula> read_extents(Value value, std::string_view what, uint64_t l
   return extents;
 }
 
-DataDescription read_data(Value map, DataRole role, const std::string& name,
+DataDescription read_data(DeckValue map, DataRole role, const std::string& name,
                           const FormulaNames& names, MemberReader& reader) {
   constexpr std::string_view owners[] = {"a buffer", "a buffer", "a `dd` entry", "`expect`"};
   const Fields fields(map, {owners[static_cast<int>(role)], data_keys}, reader.reporter);
@@ -231,10 +235,10 @@ DataDescription read_data(Value map, DataRole role, const std::string& name,
     data.type = static_cast<ScalarType>(std::ranges::find(scalar_type_names, *type) -
                                         scalar_type_names.begin());
   }
-  if (const Value seed = fields["seed"]) read_seed(seed, reader, data);
-  if (const Value save = fields["save"]) read_save(save, role, name, reader, data);
-  if (fields["column"] && !fields["path"] && !is_catalogued) {
-    reader.report(fields["column"], Mistake::conflict,
+  if (const DeckValue seed = fields["seed"]) read_seed(seed, reader, data);
+  if (const DeckValue save = fields["save"]) read_save(save, role, name, reader, data);
+  if (!fields["path"] && !is_catalogued && column_of(fields)) {
+    reader.report(column_of(fields), Mistake::conflict,
                   "`column` goes with `path`, or a `dsn` that is read");
   }
   if (fields.has_refusals() || has_length || is_catalogued) return data;

@@ -12,20 +12,22 @@ enum class DataRole : uint8_t {
 };
 
 /// Reads the map that describes a buffer. After a mistake, what it returns is incomplete.
-DataDescription read_data(Value map, DataRole role, const std::string& name,
+DataDescription read_data(DeckValue map, DataRole role, const std::string& name,
                           const FormulaNames& names, MemberReader& reader);
 
 /// A whole number from `least` up, or a list of at most `most` of them.
-std::vector<Formula> read_extents(Value value, std::string_view what, uint64_t least, size_t most,
-                                  const FormulaNames& names, MemberReader& reader);
+std::vector<Formula> read_extents(DeckValue value, std::string_view what, uint64_t least,
+                                  size_t most, const FormulaNames& names, MemberReader& reader);
 
 /// A number, or a list of them; lists within it are read in order.
-std::vector<Formula> read_components(Value value, const FormulaNames& names, MemberReader& reader);
+std::vector<Formula> read_components(DeckValue value, const FormulaNames& names,
+                                     MemberReader& reader);
 
 /// A file with one of the extensions that hold buffers.
-std::optional<std::string> read_data_path(Value value, std::string_view what, MemberReader& reader);
+std::optional<std::string> read_data_path(DeckValue value, std::string_view what,
+                                          MemberReader& reader);
 
 /// The numbers of a list. Lists within it are read in order, and must be equally long.
-ListedData read_listed(Value list, MemberReader& reader);
+ListedData read_listed(DeckValue list, MemberReader& reader);
 
 }  // namespace booth

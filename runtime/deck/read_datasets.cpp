@@ -8,15 +8,16 @@ namespace {
 constexpr Number most_generations = 1'000'000;
 
 // Returns the status, if one is given.
-std::optional<DatasetStatus> read_disposition(Value disp, DatasetReference& dataset,
+std::optional<DatasetStatus> read_disposition(DeckValue disp, DatasetReference& dataset,
                                               MemberReader& reader) {
-  std::vector<Value> items = items_of(disp);
+  std::vector<DeckValue> items = items_of(disp);
   if (disp && (items.empty() || items.size() > 3 || disp.is(Node::Kind::null))) {
     reader.report(disp, Mistake::wrong_form, "`disp` takes STATUS or [STATUS, NORMAL, ABNORMAL]");
   }
   items.resize(3);
-  std::ranges::replace_if(items, [](Value item) { return item.is(Node::Kind::null); }, Value());
-  const auto disposition = [&](Value item, std::string_view what) {
+  std::ranges::replace_if(
+      items, [](DeckValue item) { return item.is(Node::Kind::null); }, DeckValue());
+  const auto disposition = [&](DeckValue item, std::string_view what) {
     const std::optional<std::string> word = reader.keyword(item, {what, "keep delete"});
     if (!word) return Disposition::unsaid;
     return word == "keep" ? Disposition::keep : Disposition::remove;
@@ -59,7 +60,7 @@ std::pair<std::string, std::string> objection(const DatasetReference& dataset, D
 
 }  // namespace
 
-std::optional<DatasetReference> read_dataset_name(std::string_view text, Value value,
+std::optional<DatasetReference> read_dataset_name(std::string_view text, DeckValue value,
                                                   const Place& place, MemberReader& reader) {
   Result<DatasetReference> dataset = parse_dataset_name(text);
   if (dataset) return *std::move(dataset);
@@ -69,8 +70,8 @@ std::optional<DatasetReference> read_dataset_name(std::string_view text, Value v
 
 std::optional<DatasetReference> read_dataset(const Fields& fields, DatasetRole role,
                                              MemberReader& reader) {
-  const Value dsn = fields["dsn"], disp = fields["disp"];
-  Value limit = fields["limit"];
+  const DeckValue dsn = fields["dsn"], disp = fields["disp"];
+  DeckValue limit = fields["limit"];
   // So that a procedure can leave it to its caller whether there is one.
   if (limit.is(Node::Kind::scalar) &&
       read_text(limit, "`limit`", reader.reporter).value_or(Text()).text.empty()) {
@@ -94,9 +95,12 @@ std::optional<DatasetReference> read_dataset(const Fields& fields, DatasetRole r
   if (reader.reporter.count() > mistakes) return std::nullopt;
   const bool writes = dataset->status != DatasetStatus::shr;
   auto [message, hint] = objection(*dataset, role, is_written);
-  if (writes && is_written && writer->second == reader.steps.size() &&
-      dataset->status != DatasetStatus::mod) {
-    message = "is written twice by this step";
+  if (writes && is_written && dataset->status != DatasetStatus::mod) {
+    if (writer->second == reader.steps.size()) message = "is written twice by this step";
+    if (reader.is_in_other_instance(writer->second)) {
+      message = "is written by several instances, and all but one would be lost";
+      hint = "give each its own name, as a matrix symbol in the name does";
+    }
   }
   if (!message.empty()) {
     reader.report(dsn, Mistake::conflict, fmt::format("{} {}", *text, message), hint);

@@ -15,7 +15,7 @@ enum class DatasetRole : uint8_t {
 };
 
 /// `NAME`, `NAME(0)`, `NAME(-1)` or `NAME(+1)`, which `value` holds at `place`.
-std::optional<DatasetReference> read_dataset_name(std::string_view text, Value value,
+std::optional<DatasetReference> read_dataset_name(std::string_view text, DeckValue value,
                                                   const Place& place, MemberReader& reader);
 
 /// `dsn`, with its `disp` and `limit`; nothing if there is no `dsn`. Notes the use.

@@ -29,7 +29,7 @@ void respell(Expression& expression, const StepNames& names, const Scope* scope)
 }
 
 std::string hint_for_name(const std::string& name, Scope& scope, const FormulaNames& names) {
-  if (scope.find(name) != nullptr) return fmt::format("did you mean ${}?", name);
+  if (scope.find(name) != nullptr) return did_you_mean("$" + name);
   if (name == "i") return "`i` has a value only in an `expr`";
   if (names.elements) return "a buffer is written STEP.ARG, and a symbol $N";
   return "a number is expected here; a symbol is written $N";
@@ -37,7 +37,7 @@ std::string hint_for_name(const std::string& name, Scope& scope, const FormulaNa
 
 }  // namespace
 
-bool MemberReader::resolve_names(Expression& expression, const Text& text, Value value,
+bool MemberReader::resolve_names(Expression& expression, const Text& text, DeckValue value,
                                  const FormulaNames& names) {
   bool resolved = true;
   for (Term& term : expression.terms) {
@@ -76,7 +76,7 @@ bool MemberReader::resolve_names(Expression& expression, const Text& text, Value
   return resolved;
 }
 
-std::optional<Formula> MemberReader::formula(Value value, std::string_view what,
+std::optional<Formula> MemberReader::formula(DeckValue value, std::string_view what,
                                              const FormulaNames& names) {
   const std::optional<Text> read = read_text(value, what, reporter);
   if (!read) return std::nullopt;
@@ -93,13 +93,13 @@ std::optional<Formula> MemberReader::formula(Value value, std::string_view what,
   return Formula{.expression = expression};
 }
 
-std::optional<Number> MemberReader::number(Value value, std::string_view what) {
+std::optional<Number> MemberReader::number(DeckValue value, std::string_view what) {
   const std::optional<Formula> read = formula(value, what, {});
   return read ? std::optional(read->constant) : std::nullopt;
 }
 
-std::optional<Number> MemberReader::whole_number(Value value, std::string_view what, Number least,
-                                                 Number most) {
+std::optional<Number> MemberReader::whole_number(DeckValue value, std::string_view what,
+                                                 Number least, Number most) {
   const std::optional<Number> read = number(value, what);
   if (!read || (is_whole(*read) && *read >= least && *read <= most)) return read;
   report(value, Mistake::bad_value,

@@ -8,13 +8,13 @@
 namespace booth {
 namespace {
 
-void refuse_nul(Value value, std::string_view what, MemberReader& reader) {
+void refuse_nul(DeckValue value, std::string_view what, MemberReader& reader) {
   reader.report(value, Mistake::bad_value, fmt::format("{} cannot hold a NUL character", what));
 }
 
 // A word of `exec` or a value of `env`, in which `$DD_x` is a symbol too.
-std::string read_word(Value value, std::string_view what, const std::vector<DataDefinition>& files,
-                      MemberReader& reader) {
+std::string read_word(DeckValue value, std::string_view what,
+                      const std::vector<DataDefinition>& files, MemberReader& reader) {
   Scope scope = value.scope->inner();
   std::vector<std::string> names;
   if (value.node->text.find('$') != std::string::npos) {
@@ -35,11 +35,11 @@ std::string read_word(Value value, std::string_view what, const std::vector<Data
   return word;
 }
 
-std::vector<std::string> read_words(Value value, const std::vector<DataDefinition>& files,
+std::vector<std::string> read_words(DeckValue value, const std::vector<DataDefinition>& files,
                                     MemberReader& reader) {
   const uint64_t mistakes = reader.reporter.count();
   std::vector<std::string> words;
-  for (const Value item : items_of(value)) {
+  for (const DeckValue item : items_of(value)) {
     words.push_back(read_word(item, "a word of `exec`", files, reader));
   }
   if (reader.reporter.count() > mistakes || value.is(Node::Kind::broken)) return words;
@@ -52,7 +52,7 @@ std::vector<std::string> read_words(Value value, const std::vector<DataDefinitio
   return words;
 }
 
-std::string read_script(Value value, MemberReader& reader) {
+std::string read_script(DeckValue value, MemberReader& reader) {
   const std::string& script = value.node->text;
   if (script.empty()) {
     reader.text(value, "`shell`");
@@ -99,9 +99,9 @@ std::vector<Symbol> read_environment(const Fields& fields, const std::vector<Dat
 
 HostStep read_host(const Fields& fields, MemberReader& reader) {
   HostStep step{.files = read_files(fields, reader)};
-  if (const Value script = fields["shell"]) {
+  if (const DeckValue script = fields["shell"]) {
     step.script = read_script(script, reader);
-  } else if (const Value words = fields["exec"]) {
+  } else if (const DeckValue words = fields["exec"]) {
     step.words = read_words(words, step.files, reader);
   }
   step.environment = read_environment(fields, step.files, reader);

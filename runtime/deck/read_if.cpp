@@ -53,7 +53,7 @@ std::string_view trimmed(std::string_view text) {
 
 class IfReader {
  public:
-  IfReader(Expression expression, Value value, MemberReader& reader)
+  IfReader(Expression expression, DeckValue value, MemberReader& reader)
       : expression_(std::move(expression)),
         leaves_(expression_.terms.size()),
         value_(value),
@@ -120,11 +120,10 @@ class IfReader {
     std::vector<std::string> names = words_of(outcome_words);
     names.pop_back();
     for (std::string& name : names) name = fmt::format("{}.{}", step, name);
-    const std::string hint = suggestion(spelling, names);
     value_.scope->report(reader_.reporter, place_of_term(term), Mistake::bad_expression,
                          fmt::format("a step has rc, run, failed, abend and abendcc, but no {}",
                                      spelling.substr(dot + 1)),
-                         hint.empty() ? "put quotes around a word" : hint);
+                         suggestion(spelling, names, "put quotes around a word"));
     return true;
   }
 
@@ -170,10 +169,9 @@ class IfReader {
                   .constant = {.text = device},
                   .spelling = fmt::format("has({})", device)};
     }
-    const std::string hint = suggestion(kind, words_of(kinds));
     value_.scope->report(reader_.reporter, place_of_term(term), Mistake::bad_value,
                          fmt::format("\"{:.80}\" is not a device", written),
-                         hint.empty() ? fmt::format("it is one of: {}", kinds) : hint);
+                         suggestion(kind, words_of(kinds), fmt::format("it is one of: {}", kinds)));
     return std::nullopt;
   }
 
@@ -227,13 +225,13 @@ class IfReader {
 
   Expression expression_;
   std::vector<Leaf> leaves_;  // One for each term.
-  Value value_;
+  DeckValue value_;
   MemberReader& reader_;
 };
 
 }  // namespace
 
-std::optional<StepCondition> read_step_condition(Value value, MemberReader& reader) {
+std::optional<StepCondition> read_step_condition(DeckValue value, MemberReader& reader) {
   const auto is_step = [&](std::string_view written) {
     Reporter unheard;
     const std::optional<Text> name = replace_symbols(written, value, unheard);

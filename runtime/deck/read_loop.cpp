@@ -8,7 +8,7 @@ namespace {
 
 constexpr Number most_iterations = 1e9L;
 
-std::optional<BufferName> read_carried(Value value, size_t loop, MemberReader::Subject subject,
+std::optional<BufferName> read_carried(DeckValue value, size_t loop, MemberReader::Subject subject,
                                        MemberReader& reader) {
   std::optional<BufferName> name = reader.buffer(value, "a buffer of `carry`", subject);
   if (!name) return std::nullopt;
@@ -23,7 +23,7 @@ std::optional<BufferName> read_carried(Value value, size_t loop, MemberReader::S
 
 }  // namespace
 
-Formula read_loop_count(Value value, MemberReader& reader) {
+Formula read_loop_count(DeckValue value, MemberReader& reader) {
   const std::vector<Formula> counts =
       read_extents(value, "`loop`", 0, 1, {.earlier_buffers = true}, reader);
   if (counts.empty()) return {};

@@ -83,13 +83,13 @@ std::string hint_for_step(std::string_view name, const std::vector<Step>& steps,
 
 }  // namespace
 
-const Named* MemberReader::look_for(std::string_view name, const Scope* origin, Value value,
+const Named* MemberReader::look_for(std::string_view name, const Scope* origin, DeckValue value,
                                     StepNames::Wanted wanted) const {
   const Named* const near = origin == value.scope ? nullptr : step_names.find(name, origin, wanted);
   return near != nullptr ? near : step_names.find(name, scope, wanted);
 }
 
-void MemberReader::report_no_step(std::string_view name, Value value, const Place& place) {
+void MemberReader::report_no_step(std::string_view name, DeckValue value, const Place& place) {
   for (const Scope* from = scope; from != nullptr; from = from->caller) {
     if (step_names.is_damaged(from->prefix + std::string(name))) return;
   }
@@ -98,13 +98,16 @@ void MemberReader::report_no_step(std::string_view name, Value value, const Plac
       reporter.wants_hint(place, Mistake::no_such_step) ? hint_for_step(name, steps, scope) : "");
 }
 
-const Named* MemberReader::require_step(std::string_view name, const Scope* origin, Value value,
+bool MemberReader::is_in_other_instance(size_t step) const {
+  return std::ranges::any_of(other_instances, [&](StepRange range) { return range.holds(step); });
+}
+
+const Named* MemberReader::require_step(std::string_view name, const Scope* origin, DeckValue value,
                                         const Place& place, StepNames::Wanted wanted) {
   const Named* const found = look_for(name, origin, value, wanted);
   if (found == nullptr) report_no_step(name, value, place);
   if (found == nullptr || step_names.is_damaged(found->name)) return nullptr;
-  const auto holds_it = [&](StepRange range) { return range.holds(found->steps.first); };
-  if (std::ranges::none_of(other_instances, holds_it)) return found;
+  if (!is_in_other_instance(found->steps.first)) return found;
   value.scope->report(reporter, place, Mistake::no_such_step,
                       fmt::format("{} is in another instance of this matrix", found->name),
                       "instances run side by side, and cannot use each other");
@@ -112,7 +115,7 @@ const Named* MemberReader::require_step(std::string_view name, const Scope* orig
 }
 
 std::optional<BufferName> MemberReader::find_buffer(std::string_view name, const Scope* origin,
-                                                    Value value, const Place& place,
+                                                    DeckValue value, const Place& place,
                                                     Subject subject) {
   constexpr size_t none = std::string_view::npos;
   size_t dot = name.rfind('.');
@@ -149,7 +152,7 @@ std::optional<BufferName> MemberReader::find_buffer(std::string_view name, const
                    value, place, subject);
 }
 
-std::optional<BufferName> MemberReader::buffer_of(size_t owner, BufferName name, Value value,
+std::optional<BufferName> MemberReader::buffer_of(size_t owner, BufferName name, DeckValue value,
                                                   const Place& place, Subject subject) {
   if (subject == Subject::text && !name.before) {
     std::string output = upper_case(name.argument);
@@ -188,7 +191,7 @@ std::optional<BufferName> MemberReader::buffer_of(size_t owner, BufferName name,
   return std::nullopt;
 }
 
-std::optional<BufferName> MemberReader::buffer(Value value, std::string_view what,
+std::optional<BufferName> MemberReader::buffer(DeckValue value, std::string_view what,
                                                Subject subject) {
   const std::optional<Text> name = read_text(value, what, reporter);
   if (!name) return std::nullopt;

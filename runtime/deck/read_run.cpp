@@ -10,7 +10,7 @@ namespace {
 
 // A kernel may well have a parameter called `columns`; a table's name tells the two apart.
 bool read_columns(const NamedValue& entry, MemberReader& reader, RunStep& step) {
-  const Value value = entry.value;
+  const DeckValue value = entry.value;
   if (!value.is(Node::Kind::scalar) || lower_case(entry.key->text) != "columns") return false;
   const std::optional<std::string> text = reader.text(value, "`columns`");
   if (!text || !is_table(*text)) return false;
@@ -40,11 +40,10 @@ void add_instance(const std::string& kernel, const std::string& module, MemberRe
   const Scope top;
   std::set<std::string> seen = {module};
   for (std::vector<std::string> pending = {module}; !pending.empty();) {
-    auto& action = reader
-                       .steps[reader.step_names.find(pending.back(), &top, StepNames::Wanted::step)
-                                  ->steps.first]
-                       .action;
+    const auto* const named = reader.step_names.find(pending.back(), &top, StepNames::Wanted::step);
     pending.pop_back();
+    if (named == nullptr) continue;  // Its name is a call's too, which has been reported.
+    Action& action = reader.steps[named->steps.first].action;
     auto* const compile = std::get_if<CompileStep>(&action);
     auto* const link = std::get_if<LinkStep>(&action);
     if (compile == nullptr && link == nullptr) continue;
@@ -60,7 +59,7 @@ void add_instance(const std::string& kernel, const std::string& module, MemberRe
 }
 
 void choose_module(const Fields& fields, MemberReader& reader, RunStep& step) {
-  if (const Value named = fields["module"]) {
+  if (const DeckValue named = fields["module"]) {
     const auto module = read_module(named, reader);
     if (!module) return;
     if (const auto* const stored = std::get_if<StoredModule>(&*module)) {

@@ -50,9 +50,9 @@ std::string fit_for_name(std::string label) {
   return label;
 }
 
-Value value_at_key(Value map, std::string_view keyword) {
+DeckValue value_at_key(DeckValue map, std::string_view keyword) {
   const auto found = std::ranges::find(map.node->entries, keyword, &Node::Entry::keyword);
-  return found == map.node->entries.end() ? Value() : map.at(found->value);
+  return found == map.node->entries.end() ? DeckValue() : map.at(found->value);
 }
 
 class StepsReader {
@@ -60,7 +60,7 @@ class StepsReader {
   StepsReader(const ProcedureFolders& folders, MemberReader& reader)
       : folders_(folders), reader_(reader), overrides_(reader) {}
 
-  void read_list(Value list, const Context& context) {
+  void read_list(DeckValue list, const Context& context) {
     if (!list || list.is(Node::Kind::broken)) return;
     if (list.node->items.empty()) {
       return reader_.report(list, Mistake::wrong_form,
@@ -72,7 +72,7 @@ class StepsReader {
     for (const Node* step : list.node->items) {
       if (!count_step(list.at(step))) break;
       reader_.scope = list.scope;
-      const Value set = value_at_key(list.at(step), "set");
+      const DeckValue set = value_at_key(list.at(step), "set");
       if (!set) {
         read_step(list.at(step), context, symbols);
         continue;
@@ -85,7 +85,7 @@ class StepsReader {
   }
 
  private:
-  bool count_step(Value step) {
+  bool count_step(DeckValue step) {
     if (++step_count_ == most_steps + 1) {
       reader_.report(step, Mistake::limit,
                      fmt::format("the job has more than {} steps and calls", most_steps));
@@ -95,14 +95,14 @@ class StepsReader {
 
   uint32_t next_index() const { return reader_.steps.size(); }
 
-  void read_step(Value map, Context context, const std::vector<Symbol>& symbols) {
+  void read_step(DeckValue map, Context context, const std::vector<Symbol>& symbols) {
     const Verb* const verb = find_verb(map, reader_);
     if (verb == nullptr) {
       return add_damaged(map.scope->prefix +
                          reader_.name(value_at_key(map, "name"), "`name`").value_or(""));
     }
     Fields fields(map, verb->keys, reader_.reporter);
-    const Value name = fields.required("name");
+    const DeckValue name = fields.required("name");
     Step step{.name = map.scope->prefix + reader_.name(name, "`name`").value_or(""),
               .file = map.node->file->path,
               .line = map.node->line};
@@ -150,7 +150,7 @@ class StepsReader {
   }
 
   // Null if the name is taken. It is open, and has no steps, until it is closed.
-  Named* add_name(Value written, const std::string& name, Named::Kind kind) {
+  Named* add_name(DeckValue written, const std::string& name, Named::Kind kind) {
     const auto [named, is_new] = reader_.step_names.add(
         {kind, {next_index(), next_index()}, written ? written.node->line : 0, true, name});
     if (is_new) return named;
@@ -188,7 +188,7 @@ class StepsReader {
 
   // `read_steps` is given whether `scan` shows the call as a group.
   template <class ReadSteps>
-  void add_call(Call call, Value name, ReadSteps read_steps) {
+  void add_call(Call call, DeckValue name, ReadSteps read_steps) {
     Named* const named = add_name(name, call.name, Named::Kind::call);
     if (named == nullptr) return add_damaged(call.name);
     const size_t index = reader_.calls.size();
@@ -236,7 +236,7 @@ class StepsReader {
 
   // Nothing that an instance compiles or saves is seen as its neighbours' own.
   void read_instance(const Fields& call, const std::string& matrix_name, const std::string& label,
-                     Value written, const Scope* matrix, const Context& context) {
+                     DeckValue written, const Scope* matrix, const Context& context) {
     if (label.size() > longest_label) {
       return reader_.report(written, Mistake::limit,
                             fmt::format("the symbols of an instance take more than {} bytes in "
@@ -256,7 +256,7 @@ class StepsReader {
 
   void read_matrix(const Fields& call, const std::string& name, const Context& context) {
     const Matrix matrix = Matrix::read(call, {}, reader_);
-    const Value written = call["matrix"];
+    const DeckValue written = call["matrix"];
     if (!written) return;
     if ((combination_count_ += matrix.size()) > most_combinations) {
       return reader_.report(written, Mistake::limit,
@@ -289,15 +289,15 @@ class StepsReader {
 
   void read_listed_instances(const Fields& call, const std::string& name, Context context) {
     context.inherited = read_inherited(call, context.inherited, reader_);
-    const Value list = call["instances"];
+    const DeckValue list = call["instances"];
     if (list.node->items.empty()) {
       return reader_.report(list, Mistake::wrong_form,
                             "`instances` must be a list of at least one {name:, steps:}");
     }
-    for (const Value item : items_of(list)) {
+    for (const DeckValue item : items_of(list)) {
       if (!count_step(item)) return;
       const Fields instance(item, {"an instance", "name steps"}, reader_.reporter);
-      const Value written = instance.required("name");
+      const DeckValue written = instance.required("name");
       if (const std::optional<Text> label = read_text(written, "`name`", reader_.reporter)) {
         read_instance(instance, name, label->text, written, nullptr, context);
       }
@@ -313,7 +313,7 @@ class StepsReader {
 
 }  // namespace
 
-void read_steps(Value list, const ProcedureFolders& folders, MemberReader& reader) {
+void read_steps(DeckValue list, const ProcedureFolders& folders, MemberReader& reader) {
   if (list) reader.steps.reserve(std::min(list.node->items.size(), most_steps));
   StepsReader(folders, reader).read_list(list, {});
 }

@@ -5,6 +5,6 @@
 namespace booth {
 
 /// Reads a job's `steps` into `reader`, with each call replaced by its procedure's steps.
-void read_steps(Value list, const ProcedureFolders& folders, MemberReader& reader);
+void read_steps(DeckValue list, const ProcedureFolders& folders, MemberReader& reader);
 
 }  // namespace booth

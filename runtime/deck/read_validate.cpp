@@ -7,7 +7,7 @@
 namespace booth {
 namespace {
 
-std::optional<double> read_bound(Value value, std::string_view what, MemberReader& reader) {
+std::optional<double> read_bound(DeckValue value, std::string_view what, MemberReader& reader) {
   const std::optional<Number> number = reader.number(value, what);
   if (!number) return std::nullopt;
   const auto bound = static_cast<double>(*number);
@@ -18,7 +18,7 @@ std::optional<double> read_bound(Value value, std::string_view what, MemberReade
   return std::nullopt;
 }
 
-Tolerance read_tolerance(Value map, MemberReader& reader) {
+Tolerance read_tolerance(DeckValue map, MemberReader& reader) {
   if (map.is(Node::Kind::scalar) || map.is(Node::Kind::null)) {
     reader.report(map, Mistake::wrong_form, "`tolerance` must say what kind of bound it is",
                   "write {abs: 1e-6}, {rel: 1e-6} or {ulp: 4}");
@@ -37,21 +37,21 @@ Tolerance read_tolerance(Value map, MemberReader& reader) {
   return tolerance;
 }
 
-TextExpectation read_text_expectation(Value map, MemberReader& reader) {
+TextExpectation read_text_expectation(DeckValue map, MemberReader& reader) {
   TextExpectation expect;
   if (map.is(Node::Kind::broken)) return expect;
-  const Fields fields(map.is(Node::Kind::map) ? map : Value(),
+  const Fields fields(map.is(Node::Kind::map) ? map : DeckValue(),
                       {"`expect` for text", "contains matches"}, reader.reporter);
-  const std::vector<Value> parts = items_of(fields["contains"]),
-                           patterns = items_of(fields["matches"]);
+  const std::vector<DeckValue> parts = items_of(fields["contains"]),
+                               patterns = items_of(fields["matches"]);
   if (parts.empty() && patterns.empty()) {
     reader.report(map, Mistake::wrong_form,
                   "text is checked with {contains: TEXT} or {matches: PATTERN}");
   }
-  for (const Value part : parts) {
+  for (const DeckValue part : parts) {
     expect.contains.push_back(reader.text(part, "`contains`").value_or(""));
   }
-  for (const Value pattern : patterns) {
+  for (const DeckValue pattern : patterns) {
     const Status checked =
         check_pattern(expect.matches.emplace_back(reader.text(pattern, "`matches`").value_or("")));
     if (!checked) {
@@ -62,7 +62,7 @@ TextExpectation read_text_expectation(Value map, MemberReader& reader) {
   return expect;
 }
 
-DataDescription read_expected_data(Value value, MemberReader& reader) {
+DataDescription read_expected_data(DeckValue value, MemberReader& reader) {
   if (value.is(Node::Kind::map)) {
     return read_data(value, DataRole::reference, "", {.earlier_buffers = true}, reader);
   }
@@ -72,7 +72,7 @@ DataDescription read_expected_data(Value value, MemberReader& reader) {
                        .value_or(Formula())}};
 }
 
-bool looks_like_text(Value expect) {
+bool looks_like_text(DeckValue expect) {
   return std::ranges::any_of(expect.node->entries, [](const Node::Entry& entry) {
     return has_word("contains matches", entry.keyword);
   });
@@ -84,7 +84,7 @@ ValidateStep read_validate(const Fields& fields, MemberReader& reader) {
   const std::optional<BufferName> subject =
       reader.buffer(fields["validate"], "`validate`", MemberReader::Subject::text);
   ValidateStep step{.subject = subject.value_or(BufferName())};
-  const Value expect = fields.required("expect"), tolerance = fields["tolerance"];
+  const DeckValue expect = fields.required("expect"), tolerance = fields["tolerance"];
   const bool is_text =
       subject ? has_word("SYSPRINT SYSTERM", subject->argument) : expect && looks_like_text(expect);
   if (is_text) {

@@ -43,12 +43,12 @@ std::optional<Number> parse_bytes(std::string_view text) {
 
 }  // namespace
 
-void MemberReader::report(Value value, Mistake mistake, std::string message, std::string hint) {
+void MemberReader::report(DeckValue value, Mistake mistake, std::string message, std::string hint) {
   value.scope->report(reporter, place_of(*value.node), mistake, std::move(message),
                       std::move(hint));
 }
 
-std::optional<std::string> MemberReader::text(Value value, std::string_view what) {
+std::optional<std::string> MemberReader::text(DeckValue value, std::string_view what) {
   std::optional<Text> read = read_text(value, what, reporter);
   if (!read) return std::nullopt;
   if (!read->text.empty()) return std::move(read->text);
@@ -56,7 +56,7 @@ std::optional<std::string> MemberReader::text(Value value, std::string_view what
   return std::nullopt;
 }
 
-std::optional<std::string> MemberReader::name(Value value, std::string_view what) {
+std::optional<std::string> MemberReader::name(DeckValue value, std::string_view what) {
   constexpr size_t longest_name = 200;
   std::optional<std::string> read = text(value, what);
   const auto is_allowed = [](char letter) {
@@ -77,7 +77,7 @@ std::optional<std::string> MemberReader::name(Value value, std::string_view what
   return read;
 }
 
-std::optional<std::string> MemberReader::keyword(Value value, const Keys& keys, bool unused) {
+std::optional<std::string> MemberReader::keyword(DeckValue value, const Keys& keys, bool unused) {
   const std::optional<std::string> written = text(value, keys.owner);
   if (!written) return std::nullopt;
   std::string word = lower_case(*written);
@@ -88,14 +88,13 @@ std::optional<std::string> MemberReader::keyword(Value value, const Keys& keys, 
     report(value, Mistake::unsupported,
            fmt::format("{} as {} is not supported in this release", *written, keys.owner));
   } else {
-    const std::string hint = suggestion(word, words_of(keys.known));
     report(value, Mistake::bad_value, fmt::format("{} cannot be {}", keys.owner, *written),
-           hint.empty() ? fmt::format("it is one of: {}", keys.known) : hint);
+           suggestion(word, words_of(keys.known), fmt::format("it is one of: {}", keys.known)));
   }
   return std::nullopt;
 }
 
-std::optional<char> MemberReader::class_name(Value value, std::string_view kind) {
+std::optional<char> MemberReader::class_name(DeckValue value, std::string_view kind) {
   const std::optional<std::string> written = text(value, kind);
   if (!written) return std::nullopt;
   if (written->size() == 1 && std::isalnum(written->front() & 0xFF) != 0) {
@@ -106,7 +105,8 @@ std::optional<char> MemberReader::class_name(Value value, std::string_view kind)
   return std::nullopt;
 }
 
-std::optional<std::chrono::milliseconds> MemberReader::duration(Value value, std::string_view what,
+std::optional<std::chrono::milliseconds> MemberReader::duration(DeckValue value,
+                                                                std::string_view what,
                                                                 bool may_be_zero) {
   constexpr Number longest = 366 * 86'400'000.0L;
   const std::optional<std::string> written = text(value, what);
@@ -126,7 +126,7 @@ std::optional<std::chrono::milliseconds> MemberReader::duration(Value value, std
   return std::nullopt;
 }
 
-std::optional<uint64_t> MemberReader::bytes(Value value, std::string_view what) {
+std::optional<uint64_t> MemberReader::bytes(DeckValue value, std::string_view what) {
   constexpr Number largest = 0x1p60L;
   const std::optional<std::string> written = text(value, what);
   if (!written) return std::nullopt;
@@ -141,12 +141,12 @@ std::optional<uint64_t> MemberReader::bytes(Value value, std::string_view what) 
   return std::nullopt;
 }
 
-std::optional<bool> MemberReader::truth(Value value, std::string_view what) {
+std::optional<bool> MemberReader::truth(DeckValue value, std::string_view what) {
   const std::optional<std::string> word = keyword(value, {what, "true false yes no on off 1 0"});
   return word ? std::optional(has_word("true yes on 1", *word)) : std::nullopt;
 }
 
-std::optional<std::string> MemberReader::path(Value value, std::string_view what) {
+std::optional<std::string> MemberReader::path(DeckValue value, std::string_view what) {
   const std::optional<Text> read = read_text(value, what, reporter);
   if (!read) return std::nullopt;
   if (read->text.empty() || read->text.find('\0') != std::string::npos) {
@@ -161,7 +161,7 @@ bool MemberReader::is_saved(const std::string& path) const {
   return saved != saved_files_.end() && saved->second.first < steps.size();
 }
 
-bool MemberReader::require_usable(Value value, const std::string& path, NamedFiles::Use use,
+bool MemberReader::require_usable(DeckValue value, const std::string& path, NamedFiles::Use use,
                                   const std::string& column) {
   files.note(FileUses::Kind::input, path, *value.node);
   if (may_appear(path)) return false;
@@ -174,7 +174,7 @@ bool MemberReader::may_have_column(const std::string& table, const std::string& 
   return !table.empty() && (may_appear(table) || files.may_have_column(table, column));
 }
 
-void MemberReader::note_saved(Value value, const std::string& path, const std::string& what) {
+void MemberReader::note_saved(DeckValue value, const std::string& path, const std::string& what) {
   files.note(FileUses::Kind::saved, path, *value.node);
   const auto [known, is_new] = saved_files_.try_emplace(path);
   if (!is_new && known->second.latest == steps.size()) {

@@ -16,13 +16,13 @@ RunStep read_run(const Fields& fields, MemberReader& reader);
 HostStep read_host(const Fields& fields, MemberReader& reader);
 CopyStep read_copy(const Fields& fields, MemberReader& reader);
 
-Formula read_loop_count(Value value, MemberReader& reader);
+Formula read_loop_count(DeckValue value, MemberReader& reader);
 /// `carry` and `until` of the loop at `index`, whose steps are the last that have been read.
 void read_loop_end(const Fields& fields, size_t index, MemberReader& reader);
 
 /// What `module` or an item of `link` names: a compile or link step, or else a stored module.
 std::optional<std::variant<const StepNames::Named*, StoredModule>> read_module(
-    Value value, MemberReader& reader);
+    DeckValue value, MemberReader& reader);
 
 /// `env`, of a job or of a step with these `dd` entries.
 std::vector<Symbol> read_environment(const Fields& fields, const std::vector<DataDefinition>& files,

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "spool/base/spelling.h"
 #include "spool/base/text.h"
 
 namespace booth {
@@ -58,11 +57,6 @@ Place place_within(const Node& node, std::string_view text, std::string_view par
     return place_of(node);
   }
   return {node.file, start + found, part.size()};
-}
-
-std::string suggestion(std::string_view word, std::span<const std::string> candidates) {
-  const auto nearest = nearest_spelling(word, candidates);
-  return nearest ? fmt::format("did you mean {}?", *nearest) : "";
 }
 
 void Reporter::report(const Place& place, Mistake mistake, std::string message, std::string hint) {

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <map>
-#include <span>
 #include <string>
 #include <tuple>
 #include <vector>
 
 #include "runtime/deck/deck_file.h"
 #include "runtime/deck/diagnostic.h"
+#include "spool/base/suggestion.h"
 
 namespace booth {
 
@@ -55,9 +55,6 @@ Place place_of(const Node& node);
 
 /// Where `part`, a piece of `text`, is written. `text` is the node's after symbols were replaced.
 Place place_within(const Node& node, std::string_view text, std::string_view part);
-
-/// "did you mean ...?", or nothing.
-std::string suggestion(std::string_view word, std::span<const std::string> candidates);
 
 /// Collects diagnostics. A mistake that many members share is kept once.
 class Reporter {

@@ -66,7 +66,7 @@ class Replacer {
  public:
   explicit Replacer(Reporter& reporter) : reporter_(reporter) {}
 
-  std::optional<Text> read(Value value, std::string_view what) {
+  std::optional<Text> read(DeckValue value, std::string_view what) {
     if (!value || value.is(Node::Kind::broken)) return std::nullopt;
     const Node& node = *value.node;
     if (node.kind == Node::Kind::scalar || !node.text.empty()) return replace(node.text, value);
@@ -78,7 +78,7 @@ class Replacer {
     return std::nullopt;
   }
 
-  std::optional<Text> replace(std::string_view text, Value value) {
+  std::optional<Text> replace(std::string_view text, DeckValue value) {
     Text result{.origin = value.scope};
     const auto append = [&](std::string_view piece) {
       result.text += piece;
@@ -108,8 +108,8 @@ class Replacer {
     return complete ? std::optional(std::move(result)) : std::nullopt;
   }
 
-  const Text* resolve(Binding& binding) {
-    using State = Binding::State;
+  const Text* resolve(SymbolBinding& binding) {
+    using State = SymbolBinding::State;
     if (binding.state == State::reading ||
         (binding.state == State::unread && chain_ == longest_chain)) {
       const bool circular = binding.state == State::reading;
@@ -129,8 +129,8 @@ class Replacer {
   }
 
  private:
-  const Text* look_up(const Mention& mention, std::string_view text, Value value) {
-    if (Binding* const binding = value.scope->find(mention.name)) return resolve(*binding);
+  const Text* look_up(const Mention& mention, std::string_view text, DeckValue value) {
+    if (SymbolBinding* const binding = value.scope->find(mention.name)) return resolve(*binding);
     const Place place = place_within(*value.node, text, mention.whole);
     if (is_symbol_name(mention.name)) {
       const std::string hint = reporter_.wants_hint(place, Mistake::undefined_symbol)
@@ -158,26 +158,27 @@ const Scope* Text::origin_at(size_t offset) const {
   return next == later_origins.begin() ? origin : std::prev(next)->second;
 }
 
-void Scope::bind(Binding binding) {
-  const auto earlier = std::ranges::find(bindings, binding.name, &Binding::name);
+void Scope::bind(SymbolBinding binding) {
+  const auto earlier = std::ranges::find(bindings, binding.name, &SymbolBinding::name);
   (earlier == bindings.end() ? bindings.emplace_back() : *earlier) = std::move(binding);
 }
 
 void Scope::bind(std::string_view name, const std::string& text) {
-  bind({.name = name, .state = Binding::State::known, .known = {text, this, text}});
+  bind({.name = name, .state = SymbolBinding::State::known, .known = {text, this, text}});
 }
 
-Binding* Scope::find(std::string_view name) {
-  const auto found = std::ranges::find(bindings, name, &Binding::name);
-  Binding* const own = found == bindings.end() ? nullptr : &*found;
-  if (caller == nullptr || (own != nullptr && own->state != Binding::State::reading)) return own;
-  Binding* const outer = caller->find(name);
+SymbolBinding* Scope::find(std::string_view name) {
+  const auto found = std::ranges::find(bindings, name, &SymbolBinding::name);
+  SymbolBinding* const own = found == bindings.end() ? nullptr : &*found;
+  if (caller == nullptr || (own != nullptr && own->state != SymbolBinding::State::reading))
+    return own;
+  SymbolBinding* const outer = caller->find(name);
   return outer != nullptr ? outer : own;
 }
 
 std::vector<std::string> Scope::names() const {
   std::vector<std::string> all = caller == nullptr ? std::vector<std::string>() : caller->names();
-  for (const Binding& binding : bindings) all.emplace_back(binding.name);
+  for (const SymbolBinding& binding : bindings) all.emplace_back(binding.name);
   return all;
 }
 
@@ -197,11 +198,11 @@ bool is_symbol_name(std::string_view name) {
          std::ranges::all_of(name, is_name_letter);
 }
 
-std::optional<Text> read_text(Value value, std::string_view what, Reporter& reporter) {
+std::optional<Text> read_text(DeckValue value, std::string_view what, Reporter& reporter) {
   return Replacer(reporter).read(value, what);
 }
 
-std::optional<Text> replace_symbols(std::string_view text, Value value, Reporter& reporter) {
+std::optional<Text> replace_symbols(std::string_view text, DeckValue value, Reporter& reporter) {
   return Replacer(reporter).replace(text, value);
 }
 
@@ -217,7 +218,7 @@ bool check_symbol_name(const Node& key, Reporter& reporter) {
 std::vector<Symbol> symbols_of(Scope& scope, Reporter& reporter) {
   std::vector<Symbol> symbols;
   symbols.reserve(scope.bindings.size());
-  for (Binding& binding : scope.bindings) {
+  for (SymbolBinding& binding : scope.bindings) {
     if (const Text* const value = Replacer(reporter).resolve(binding)) {
       symbols.push_back({std::string(binding.name), value->text});
     }
@@ -225,16 +226,15 @@ std::vector<Symbol> symbols_of(Scope& scope, Reporter& reporter) {
   return symbols;
 }
 
-std::optional<Expression> read_expression(const std::string& text, Value value, Reporter& reporter,
-                                          const IsStep& is_step) {
+std::optional<Expression> read_expression(const std::string& text, DeckValue value,
+                                          Reporter& reporter, const IsStep& is_step) {
   auto parsed = parse_expression(text, is_step);
   const auto* const mistake = std::get_if<SyntaxError>(&parsed);
   if (mistake == nullptr) return std::get<Expression>(std::move(parsed));
   const std::string_view part = std::string_view(text).substr(mistake->offset, mistake->width);
-  value.scope->report(
-      reporter, place_within(*value.node, text, part), Mistake::bad_expression,
-      fmt::format("in \"{:.200}\", {}", text, mistake->message),
-      mistake->nearest.empty() ? "" : fmt::format("did you mean {}?", mistake->nearest));
+  value.scope->report(reporter, place_within(*value.node, text, part), Mistake::bad_expression,
+                      fmt::format("in \"{:.200}\", {}", text, mistake->message),
+                      did_you_mean(mistake->nearest));
   return std::nullopt;
 }
 

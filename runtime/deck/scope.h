@@ -13,13 +13,13 @@ namespace booth {
 struct Scope;
 
 /// A node, and the scope whose symbols and folder it is read with.
-struct Value {
+struct DeckValue {
   const Node* node = nullptr;
   Scope* scope = nullptr;
 
   explicit operator bool() const { return node != nullptr; }
   bool is(Node::Kind kind) const { return node != nullptr && node->kind == kind; }
-  Value at(const Node* child) const { return {child, scope}; }
+  DeckValue at(const Node* child) const { return {child, scope}; }
 };
 
 /// Text with its symbols replaced.
@@ -37,11 +37,11 @@ struct Text {
   const Scope* origin_at(size_t offset) const;
 };
 
-struct Binding {
+struct SymbolBinding {
   enum class State : uint8_t { unread, reading, known, broken };
 
   std::string_view name;
-  Value value;  ///< Read when first needed, so that symbols may use each other in any order.
+  DeckValue value;  ///< Read when first needed, so that symbols may use each other in any order.
   State state = State::unread;
   Text known;
 };
@@ -53,18 +53,18 @@ struct Scope {
   const Node* call = nullptr;  ///< Of a procedure's own scope.
   std::string prefix;          ///< Of its steps' names: "CALL." or nothing.
   bool is_shown = false;       ///< Whether its steps stand under its name in an expanded deck.
-  std::vector<Binding> bindings;
+  std::vector<SymbolBinding> bindings;
 
   /// A scope within this one, in the same file and with no symbols yet.
   Scope inner() { return inner(prefix); }
   Scope inner(std::string inner_prefix) { return {this, file, nullptr, std::move(inner_prefix)}; }
 
   /// Replaces any binding of that name in this scope.
-  void bind(Binding binding);
+  void bind(SymbolBinding binding);
   void bind(std::string_view name, const std::string& text);
 
   /// Here or in a caller; or null. In its own value, a symbol means its caller's if there is one.
-  Binding* find(std::string_view name);
+  SymbolBinding* find(std::string_view name);
   std::vector<std::string> names() const;
 
   /// Adds which call this is to the hint.
@@ -77,10 +77,10 @@ bool is_symbol_name(std::string_view name);
 // These report what is wrong, and then return nothing.
 
 /// `what` names the value in a message.
-std::optional<Text> read_text(Value value, std::string_view what, Reporter& reporter);
+std::optional<Text> read_text(DeckValue value, std::string_view what, Reporter& reporter);
 
 /// Replaces symbols in `text`, which is all or part of `value`.
-std::optional<Text> replace_symbols(std::string_view text, Value value, Reporter& reporter);
+std::optional<Text> replace_symbols(std::string_view text, DeckValue value, Reporter& reporter);
 
 /// Whether the key can be a symbol's name.
 bool check_symbol_name(const Node& key, Reporter& reporter);
@@ -89,7 +89,7 @@ bool check_symbol_name(const Node& key, Reporter& reporter);
 std::vector<Symbol> symbols_of(Scope& scope, Reporter& reporter);
 
 /// Parses `text`, which is what `value` reads as.
-std::optional<Expression> read_expression(const std::string& text, Value value, Reporter& reporter,
-                                          const IsStep& is_step = {});
+std::optional<Expression> read_expression(const std::string& text, DeckValue value,
+                                          Reporter& reporter, const IsStep& is_step = {});
 
 }  // namespace booth

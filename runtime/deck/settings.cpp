@@ -8,7 +8,7 @@ namespace {
 
 constexpr Number most_slots = 100'000;
 
-void read_devices(Value map, MemberReader& reader, Settings& settings) {
+void read_devices(DeckValue map, MemberReader& reader, Settings& settings) {
   for (const Node::Entry& entry : entries_of(map, "`devices`", reader.reporter)) {
     const auto device = reader.keyword(map.at(entry.key), device_words);
     const auto count = reader.whole_number(map.at(entry.value), "a device's jobs", 1, most_slots);
@@ -19,10 +19,10 @@ void read_devices(Value map, MemberReader& reader, Settings& settings) {
   }
 }
 
-void read_classes(Value map, MemberReader& reader, Settings& settings) {
+void read_classes(DeckValue map, MemberReader& reader, Settings& settings) {
   for (const Node::Entry& entry : entries_of(map, "`classes`", reader.reporter)) {
     const std::optional<char> name = reader.class_name(map.at(entry.key), "a job class");
-    Value limit = map.at(entry.value);
+    DeckValue limit = map.at(entry.value);
     if (limit.is(Node::Kind::map)) {
       limit = Fields(limit, {"a class", "initiators"}, reader.reporter).required("initiators");
     }

@@ -83,6 +83,7 @@ Result<const Node*> unpack_document(std::string_view bytes, DeckFile& file) {
     for (size_t at = 0; at < stored.children.size(); ++at) {
       if (first + stored.children[at] >= file.nodes.size()) return error("{} is damaged", what);
       const Node& child = file.nodes[first + stored.children[at]];
+      node.count_child(child);
       if (node.kind != Node::Kind::map) {
         node.items.push_back(&child);
       } else if (at % 2 == 1) {
@@ -90,6 +91,12 @@ Result<const Node*> unpack_document(std::string_view bytes, DeckFile& file) {
         const Node& name = file.nodes[first + key];
         node.entries.push_back({&name, &child, lower_case(name.text), nodes[key].merged});
       }
+    }
+    const bool is_leaf = node.kind == Node::Kind::null || node.kind == Node::Kind::scalar;
+    const bool is_nest = node.kind == Node::Kind::list || node.kind == Node::Kind::map;
+    if (!(is_leaf ? stored.children.empty() : is_nest && node.text.empty()) ||
+        node.depth > deepest_deck || node.weight > 2 * bytes.size() + most_nodes_from_aliases) {
+      return error("{} is damaged", what);
     }
     file.nodes.push_back(std::move(node));
   }

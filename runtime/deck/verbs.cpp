@@ -52,7 +52,7 @@ const Verb* guess_verb(const Node& step) {
 
 }  // namespace
 
-const Verb* find_verb(Value step, MemberReader& reader) {
+const Verb* find_verb(DeckValue step, MemberReader& reader) {
   const Verb *found = nullptr, *group = nullptr;
   for (const Node::Entry& entry : entries_of(step, "a step", reader.reporter)) {
     const Verb* const verb = verb_called(entry.keyword);

@@ -12,6 +12,6 @@ struct Verb {
 };
 
 /// The verb of a step. Reports one with none or with two, and returns null for it.
-const Verb* find_verb(Value step, MemberReader& reader);
+const Verb* find_verb(DeckValue step, MemberReader& reader);
 
 }  // namespace booth

@@ -1,5 +1,3 @@
-#include <filesystem>
-
 #include "runtime/deck/file_mentions.h"
 #include "runtime/deck/settings.h"
 #include "tests/runtime/deck/deck_fixture.h"
@@ -377,6 +375,12 @@ TEST_F(BatchDeck, OneSlipMakesOneMessage) {
             "shell: a, if: 'X[a].A.rc'}]}]"),
        "another instance"},
       {step("matrix: {N: [1, 2]}, steps: [{name: K, copy: GO.x, to: {path: a.npy}}]"), "BTH0210E"},
+      {step("matrix: {N: [1, 2]}, steps: [{name: K, copy: GO.x, to: {dsn: A(+1)}}]"),
+       "written by several instances"},
+      {argument("{path: gold.npy, array: a}"), "`column` is for a .csv, .tsv or .npz file"},
+      {step("steps: [{name: A, shell: a}]") +
+           "- {name: X, link: C}\n- {name: R, run: k<1>, threads: 1}",
+       "BTH0307E"},
   };
   for (const auto& [deck, message] : cases) EXPECT_THAT(mistake(deck), HasSubstr(message)) << deck;
 }
@@ -464,6 +468,44 @@ steps:
     damaged[at] ^= 1;
     ASSERT_FALSE(Decks::restore(damaged) || Decks::restore(snapshot.substr(0, at)));
   }
+}
+
+// Spools hold such snapshots, so this one must never be made again.
+TEST_F(BatchDeck, ReadsASnapshotOfFormat1) {
+  using namespace std::string_view_literals;
+  constexpr std::string_view snapshot =
+      "\0012e7fd3a17f37c247648c13e3d2afad64\1\1V\0017\0\0\2\5t.job\17/tmp/v1/a/t.job\11/tmp/v1/"
+      "a bbcead6f831abab32a6b1c3f8cc3a3de\1\265\4%\1\0\0\1\0\0\0\3job\0\1\0\0\1\0\0\0\1T\0\1\0"
+      "\0\2\0\0\0\4seed\0\1\0\0\2\0\0\0\6random\0\1\0\0\3\0\0\0\3set\0\1\0\0\3\0\0\0\1V\0\1\0\0"
+      "\3\0\0\0\0010\0\3\0\0\3\0\0\0\0\2\5\0\0\0\6\0\0\0\1\0\0\4\0\0\0\7proclib\0\1\0\0\4\0\0\0"
+      "\2..\0\1\0\0\5\0\0\0\6matrix\0\1\0\0\5\0\0\0\1N\0\1\0\0\5\0\0\0\0011\0\1\0\0\5\0\0\0\001"
+      "2\0\2\0\0\5\0\0\0\0\2\14\0\0\0\15\0\0\0\3\0\0\5\0\0\0\0\2\13\0\0\0\16\0\0\0\1\0\0\6\0\0"
+      "\0\5steps\0\1\0\0\7\0\0\0\4name\0\1\0\0\7\0\0\0\1A\0\1\0\0\7\0\0\0\4exec\0\1\0\0\7\0\0\0"
+      "\1a\0\1\0\0\7\0\0\0\2$N\0\1\0\0\7\0\0\0\2$V\0\2\0\0\7\0\0\0\0\3\24\0\0\0\25\0\0\0\26\0\0"
+      "\0\3\0\0\7\0\0\0\0\4\21\0\0\0\22\0\0\0\23\0\0\0\27\0\0\0\1\0\0\10\0\0\0\4NAME\0\1\0\0\10"
+      "\0\0\0\1B\0\1\0\1\7\0\0\0\4name\0\1\0\1\7\0\0\0\4exec\0\3\0\0\10\0\0\0\0\6\31\0\0\0\32\0"
+      "\0\0\33\0\0\0\22\0\0\0\34\0\0\0\27\0\0\0\1\0\0\11\0\0\0\4name\0\1\0\0\11\0\0\0\1P\0\1\0"
+      "\0\11\0\0\0\4proc\0\1\0\0\11\0\0\0\1p\0\3\0\0\11\0\0\0\0\4\36\0\0\0\37\0\0\0 \0\0\0!\0\0"
+      "\0\2\0\0\7\0\0\0\0\3\30\0\0\0\35\0\0\0\42\0\0\0\3\0\0\1\0\0\0\0\14\0\0\0\0\1\0\0\0\2\0\0"
+      "\0\3\0\0\0\4\0\0\0\7\0\0\0\10\0\0\0\11\0\0\0\12\0\0\0\17\0\0\0\20\0\0\0#\0\0\0\16/tmp/v1"
+      "/p.proc\16/tmp/v1/p.proc\7/tmp/v1 c1edef11393d3bb94bd95f91a985f563\1\224\1\12\1\0\0\1\0"
+      "\0\0\4proc\0\1\0\0\1\0\0\0\1P\0\1\0\0\2\0\0\0\5steps\0\1\0\0\2\0\0\0\4name\0\1\0\0\2\0\0"
+      "\0\1S\0\1\0\0\2\0\0\0\5shell\0\1\0\0\2\0\0\0\1b\0\3\0\0\2\0\0\0\0\4\3\0\0\0\4\0\0\0\5\0"
+      "\0\0\6\0\0\0\2\0\0\2\0\0\0\0\1\7\0\0\0\3\0\0\1\0\0\0\0\4\0\0\0\0\1\0\0\0\2\0\0\0\10\0\0"
+      "\0\1\14/tmp/v1/a/..\7/tmp/v1\1\7/tmp/v1\1p\16/tmp/v1/p.proc\1\0\0\0\0\0\0\0\0h:\373\243"
+      "\0\0\0\0"sv;
+  EXPECT_EQ(deck_text(*Decks::restore(snapshot)->restored(1)), R"(job: T
+set: {V: 7, N: 2}
+seed: 2751150696
+msgclass: X
+steps:
+  - name: A
+    exec: [a, 2, 7]
+  - name: B
+    exec: [a, 2, 7]
+  - name: P.S
+    shell: b
+)");
 }
 
 TEST_F(BatchDeck, FindsTheOneClashAmongManySavedFiles) {
