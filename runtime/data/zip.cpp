@@ -1,7 +1,5 @@
 #include "runtime/data/zip.h"
 
-#include <zlib.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
@@ -156,7 +154,7 @@ Result<std::vector<ZipMember>> zip_members(const InputFile& file) {
   return members;
 }
 
-void ZipReader::EndInflating::operator()(z_stream_s* stream) const {
+void ZipReader::EndInflating::operator()(z_stream* stream) const {
   inflateEnd(stream);
   delete stream;
 }

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <zlib.h>
+
 #include <functional>
 #include <memory>
 #include <vector>
 
 #include "runtime/data/input_file.h"
-
-struct z_stream_s;
 
 // As much of PKWARE's format as NumPy uses: stored and deflated members, with the zip64 extensions.
 // zlib does the inflating and the CRC. Debian 12's minizip cannot read NumPy's archives past 2 GiB.
@@ -34,7 +34,7 @@ class ZipReader {
 
  private:
   struct EndInflating {
-    void operator()(z_stream_s* stream) const;
+    void operator()(z_stream* stream) const;
   };
   ZipReader(const InputFile& file, const ZipMember& member) : file_(&file), member_(&member) {}
 
@@ -47,7 +47,7 @@ class ZipReader {
   uint64_t packed_read_ = 0;
   uint64_t given_ = 0;
   uint32_t crc_ = 0;
-  std::unique_ptr<z_stream_s, EndInflating> stream_;  ///< Null for a stored member.
+  std::unique_ptr<z_stream, EndInflating> stream_;  ///< Null for a stored member.
   std::vector<std::byte> packed_;
 };
 

@@ -18,10 +18,13 @@ constexpr size_t most_symbol_bytes = 1 << 20;
 constexpr std::string_view usual_path = "/usr/local/bin:/usr/bin:/bin";
 
 // Bash overwrites these or obeys them, so none would reach a script as text.
-constexpr auto names_of_bash = std::to_array<std::string_view>(
-    {"BASH",   "BASHOPTS", "BASHPID", "EPOCHREALTIME", "EPOCHSECONDS", "HISTCMD", "IFS", "LINENO",
-     "OLDPWD", "OPTERR",   "OPTIND",  "PIPESTATUS",    "PPID",         "PS1",     "PS2", "PS4",
-     "PWD",    "RANDOM",   "SECONDS", "SHELLOPTS",     "SHLVL",        "SRANDOM", "_"});
+constexpr auto names_of_bash =
+    std::to_array<std::string_view>({"BASH",          "BASHOPTS",     "BASHPID", "COMP_WORDBREAKS",
+                                     "EPOCHREALTIME", "EPOCHSECONDS", "HISTCMD", "IFS",
+                                     "LINENO",        "OLDPWD",       "OPTERR",  "OPTIND",
+                                     "PIPESTATUS",    "PPID",         "PS1",     "PS2",
+                                     "PS4",           "PWD",          "RANDOM",  "SECONDS",
+                                     "SHELLOPTS",     "SHLVL",        "SRANDOM", "_"});
 
 bool belongs_to_bash(std::string_view name) {
   return name.starts_with("BASH_") || std::ranges::find(names_of_bash, name) != names_of_bash.end();

@@ -46,7 +46,7 @@ void ProgramOutput::take(std::string_view bytes) {
 
   const auto* const newline = static_cast<const char*>(memrchr(bytes.data(), '\n', bytes.size()));
   if (newline != nullptr) {
-    const std::string_view lines(bytes.data(), newline + 1);
+    const std::string_view lines = bytes.substr(0, newline + 1 - bytes.data());
     hand_on(partial_.empty() ? lines : partial_.append(lines));
     partial_.clear();
     bytes.remove_prefix(lines.size());

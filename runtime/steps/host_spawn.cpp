@@ -3,11 +3,13 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <csignal>
 #include <cstring>
 
@@ -72,8 +74,12 @@ bool set_descriptors(int out, int err) {
 }
 
 void reset_signals() {
+  // glibc's sigaction refuses two signals that its posix_spawn leaves ignored. All zeros mean the
+  // default action to the kernel too.
   const struct sigaction usual{};
-  for (int number = 1; number < NSIG; ++number) sigaction(number, &usual, nullptr);
+  for (int number = 1; number < NSIG; ++number) {
+    syscall(SYS_rt_sigaction, number, &usual, nullptr, NSIG / CHAR_BIT);
+  }
   sigprocmask(SIG_SETMASK, &usual.sa_mask, nullptr);
 }
 

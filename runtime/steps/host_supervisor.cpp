@@ -80,7 +80,7 @@ class Supervisor {
       notes_ += fmt::format("BTH0821I the program was paused {} for timed launches, {} in all\n",
                             counted(pauses_, "time"), duration_text(paused_.count()));
     }
-    end_.status = tree_.status().value_or(0);
+    if (end_.cause == Cause::itself) end_.status = tree_.status().value();
     end_.out = std::move(out_.tail());
     end_.err = std::move(err_.tail());
     return std::move(end_);
@@ -108,7 +108,7 @@ class Supervisor {
     while (end_.cause == Cause::itself) {
       attend(std::min(check_due, clock_.deadline()));
       if (CancelWatch::has_come) return stop_for(Cause::cancel);
-      if (tree_.status() || tree_.is_empty()) return;
+      if (tree_.status()) return;
       if (clock_.has_run_out()) return stop_for(Cause::time);
       if (Clock::now() < check_due) continue;
       if (region_bytes_) measure_memory();

@@ -32,6 +32,7 @@ std::optional<uint64_t> bytes_in(const std::string& file, std::string_view label
 
 ProgramTree::ProgramTree() {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
+  signal(SIGCHLD, SIG_DFL);  // If it were ignored, exit statuses would be lost.
   siginfo_t any{};
   if (waitid(P_ALL, 0, &any, WEXITED | WNOHANG | WNOWAIT) != 0) return;
   for (const Process& process : find_descendants()) spared_.push_back(process.id);

@@ -3,7 +3,9 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <bit>
 #include <cerrno>
+#include <cmath>
 
 namespace booth {
 namespace {
@@ -45,10 +47,8 @@ std::optional<uint64_t> set_memory_budget(std::optional<uint64_t> bytes) {
 
 std::string memory_text(uint64_t bytes) {
   if (bytes < 1024) return fmt::format("{} bytes", bytes);
-  double amount = double(bytes) / 1024;
-  const char* prefix = "KMGTPE";
-  for (; amount >= 1024; amount /= 1024) ++prefix;
-  return fmt::format("{:.1f} {}iB", amount, *prefix);
+  const int power = (std::bit_width(bytes) - 1) / 10;
+  return fmt::format("{:.1f} {}iB", std::ldexp(bytes, -10 * power), "KMGTPE"[power - 1]);
 }
 
 }  // namespace booth
