@@ -80,9 +80,8 @@ Result<std::vector<std::byte>> scalar_bytes(const std::vector<Formula>& values,
                                             const DataContext& context) {
   const bool boolean = parameter.kind == ParameterKind::boolean;
   if (!parameter.type && !boolean) {
-    return error(
-        "BTH0411E {} {} mixes types, and needs `fields`, which is not supported in this release",
-        parameter.spelling, parameter.name);
+    return error("BTH0411E {} {} mixes types, and needs `fields`", parameter.spelling,
+                 parameter.name);
   }
   const bool padded =
       parameter.components == 4 && values.size() == 3 &&

@@ -9,6 +9,7 @@
 #include "runtime/data/npy.h"
 #include "runtime/data/prefixed.h"
 #include "runtime/steps/deliver.h"
+#include "runtime/steps/loop_run.h"
 #include "spool/base/file_draft.h"
 
 namespace booth {
@@ -97,6 +98,11 @@ Result<HostFiles::Entry> HostFiles::prepare(const DataDefinition& definition) {
   const auto& [name, data] = definition;
   Entry entry{&definition};
   if (!data.shape.empty()) entry.shape = BOOTH_TRY(evaluate_shape(data.shape, context()));
+  entry.before = BOOTH_TRY(carried_into({step_.name, name}, work_));
+  if (entry.before) {
+    BOOTH_TRY(hand_over(entry));
+    return entry;
+  }
   if (is_output(data)) {
     BOOTH_TRY(open_description(data, step_, work_, report_));
     // Programs such as plotters choose their format by the name.
@@ -126,6 +132,11 @@ Status HostFiles::write_input(Entry& entry) {
   const auto& [name, data] = *entry.definition;
   const DataDescription opened = BOOTH_TRY(open_description(data, step_, work_, report_));
   entry.before = std::make_shared<Buffer>(BOOTH_TRY(untyped_buffer(opened, name, context())));
+  return hand_over(entry);
+}
+
+Status HostFiles::hand_over(Entry& entry) {
+  const std::string& name = entry.definition->name;
   entry.path = BOOTH_TRY(scratch_.path_of(name + ".npy"));
   const Status written = write_npy(*entry.before, entry.path, Durability::cache);
   if (!written) return prefixed(written.error(), "BTH0813E cannot hand {} to the program", name);

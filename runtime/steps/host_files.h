@@ -30,6 +30,7 @@ class HostFiles {
 
   Result<Entry> prepare(const DataDefinition& definition);
   Status write_input(Entry& entry);
+  Status hand_over(Entry& entry);
   std::optional<uint64_t> length_of(const std::string& name) const;
   DataContext context() const;
   bool is_kept(const Entry& entry, bool before) const;

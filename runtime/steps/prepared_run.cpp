@@ -55,7 +55,6 @@ Status PreparedRun::refresh(StepReport& report) {
   report.system_messages += argument_messages_;
   if (!loaded_ || binding_->shape() != loaded_shape_) BOOTH_TRY(load());
   report.system_messages += load_messages_;
-  ++refreshes_;
   return {};
 }
 

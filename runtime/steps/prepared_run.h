@@ -25,8 +25,6 @@ class PreparedRun {
   /// What the kernel may do to the buffer of this leaf, by any of its names.
   BufferUse use_of(size_t leaf) const { return uses_[leaf]; }
 
-  uint64_t refreshes() const { return refreshes_; }
-
  private:
   PreparedRun(SharedModule module, const Signature& kernel, Workspace& work)
       : module_(std::move(module)), kernel_(kernel), work_(work) {}
@@ -45,7 +43,6 @@ class PreparedRun {
   std::string launch_text_;
   std::string argument_messages_;
   std::string load_messages_;
-  uint64_t refreshes_ = 0;
 };
 
 }  // namespace booth

@@ -152,9 +152,9 @@ class KernelRun {
     }
   }
 
-  // The scheduler hears of a loop's first launches only. The device keeps the deadline by itself.
+  // The scheduler is told of a loop as a whole, and the device keeps each launch's deadline.
   Status while_launching(bool alone, Status (KernelRun::*launches)()) {
-    const bool announced = alone || prepared_.refreshes() == 1;
+    const bool announced = alone || work_.loop == nullptr;
     if (announced) work_.clock.start_launches(alone);
     Status status = (this->*launches)();
     if (announced && !has_faulted_) work_.clock.end_launches(alone);

@@ -188,6 +188,8 @@ class Runner final : public BlockRunner {
     help_due_ = solo && has_help ? Clock::now() + longest_solo : never;
     deadline_ = work_.launch->deadline.value_or(never);
     renew_alarm();
+    // Each core then tends to get the blocks that it had the last time, which are in its cache.
+    take_blocks(cores_[0]);
     const Clock::time_point start = Clock::now();
     if (has_help && !solo) open_doors();
     const Clock::time_point begun = Clock::now();

@@ -83,27 +83,21 @@ void stop(StopCause cause, uint32_t code, const char* reason, const char* file, 
                          .thread = thread});
 }
 
-// Takes blocks in order, in runs that shrink towards the end, so that cores finish together.
-void take_blocks(Core& core) {
-  Work& work = *core.work;
-  const Extent grid = work.launch->grid;
-  const uint64_t total = grid.count();
-  const uint64_t shares = 4 * work.cores_used;
-  const BlockContext context{work.launch->arguments.data(),
+void run_blocks(Core& core) {
+  const Launch& launch = *core.work->launch;
+  const Extent grid = launch.grid;
+  const BlockContext context{launch.arguments.data(),
                              core.scratch ? core.scratch->data() : nullptr,
                              {grid.x, grid.y, grid.z},
-                             work.launch->axes};
-  const auto run_block = work.variant->run_block;
-  uint64_t first = work.next_block.load(std::memory_order_relaxed);
-  while (first < total) {
-    const uint64_t end = first + 1 + (total - first - 1) / shares;
-    if (!work.next_block.compare_exchange_weak(first, end, std::memory_order_relaxed)) continue;
-    core.blocks_taken += end - first;
-    uint32_t x = first % grid.x;
-    uint32_t y = first / grid.x % grid.y;
-    uint32_t z = first / grid.x / grid.y;
-    for (; first < end; ++first) {
-      core.block = first;
+                             launch.axes};
+  const auto run_block = core.work->variant->run_block;
+  while (core.first < core.end || take_blocks(core)) {
+    uint64_t block = std::exchange(core.first, core.end);
+    uint32_t x = block % grid.x;
+    uint32_t y = block / grid.x % grid.y;
+    uint32_t z = block / grid.x / grid.y;
+    for (const uint64_t end = core.end; block < end; ++block) {
+      core.block = block;
       run_block(&context, x, y, z);
       if (++x < grid.x) continue;
       x = 0;
@@ -152,14 +146,32 @@ void supply_services(VariantInfo& variant) {
   variant.stop = stop;
 }
 
+// In runs that shrink towards the end, so that cores finish together.
+bool take_blocks(Core& core) {
+  Work& work = *core.work;
+  const uint64_t total = work.launch->grid.count();
+  const uint64_t shares = 4 * work.cores_used;
+  uint64_t first = work.next_block.load(std::memory_order_relaxed);
+  while (first < total) {
+    const uint64_t end = first + 1 + (total - first - 1) / shares;
+    if (!work.next_block.compare_exchange_weak(first, end, std::memory_order_relaxed)) continue;
+    core.first = first;
+    core.end = end;
+    core.blocks_taken += end - first;
+    return true;
+  }
+  return false;
+}
+
 void work_on_launch(Core& core) {
   if (sigsetjmp(core.way_out, 0) == 0) {
     core.in_kernel = true;
     leave_if_recalled(core);
-    take_blocks(core);
+    run_blocks(core);
   }
   core.in_kernel = false;
   core.printing = false;
+  core.first = core.end;
 }
 
 void recall_others(const Core& core) {

@@ -41,6 +41,8 @@ struct alignas(64) Core {
   std::unique_ptr<std::byte[]> signal_stack;  ///< Needed before the core's thread takes it on.
   PrintBuffer printed;
   sigjmp_buf way_out{};
+  uint64_t first = 0;  ///< These two bound the blocks that it has taken and not begun.
+  uint64_t end = 0;
   uint64_t blocks_taken = 0;
   volatile uint64_t block = 0;
   std::atomic<bool> in_kernel = false;
@@ -61,6 +63,9 @@ void lay_down(const Core& core);
 
 /// Gives the variant what it calls back.
 void supply_services(VariantInfo& variant);
+
+/// Takes the next blocks in order; false if none is left.
+bool take_blocks(Core& core);
 
 /// Runs blocks until none is left or the launch is interrupted.
 void work_on_launch(Core& core);

@@ -6,6 +6,8 @@
 #include "compiler/module/cache.h"
 #include "compiler/module/load_module.h"
 #include "compiler/module/print_format.h"
+#include "compiler/module/recently_used.h"
+#include "compiler/module/saved_module.h"
 #include "spool/base/hash.h"
 #include "tests/support/scratch_folder.h"
 
@@ -119,6 +121,82 @@ TEST(Cache, StaysWithinItsLimitAndKeepsTheNewest) {
   }
   EXPECT_LE(total, limit_bytes);
   EXPECT_GT(total, limit_bytes / 2);
+}
+
+LoadModule small_module() {
+  const Parameter field{"mode", "unsigned", ParameterKind::scalar, ScalarType::u32, 1, 4, 1, 2, 3};
+  return {.hash = std::string(32, 'a'),
+          .kernels = {{.name = "k",
+                       .parameters = {{.name = "p",
+                                       .kind = ParameterKind::structure,
+                                       .bytes = 8,
+                                       .members = {field}}},
+                       .argument_bytes = 8,
+                       .required_block = {1, 2, 3}}},
+          .templates = {"t", ""},
+          .bitcode = std::string("B \n\0C", 5),
+          .resolved = true,
+          .variables = {{{.name = "v", .type = ScalarType::bf16}, Variable::Access::read_only}},
+          .baselines = {{"k", "ELF"}}};
+}
+
+TEST(SavedModule, ComesBackAsItWas) {
+  const LoadModule module = *decode_module(encode_module(small_module()), "m");
+  EXPECT_EQ(encode(module), encode(small_module()));
+  EXPECT_EQ(module.baselines.at(0).shared_object, "ELF");
+}
+
+// Files like this one exist, so this test may never change.
+TEST(SavedModule, ReadsVersionOneAndPassesOverWhatItDoesNotKnow) {
+  const std::string body =
+      "hash 32 0123456789abcdef0123456789abcdef\n"
+      "kernel 93 name 1 k\nparameter 44 name 1 x\nkind 6 buffer\ntype 3 f64\nbytes 1 8\n\n"
+      "argument_bytes 1 8\nnew 0 \n\n"
+      "x86_64_abi_1 3 old\nbitcode 2 BC\n";
+  const Result<LoadModule> module = decode_module(
+      fmt::format("booth load module 1 {} {}\n{}", body.size(), content_hash(body), body), "m");
+  ASSERT_TRUE(module) << module.error().message;
+  const Parameter& parameter = module->kernels.at(0).parameters.at(0);
+  EXPECT_EQ(std::tuple(parameter.name, parameter.kind, parameter.type),
+            std::tuple("x", ParameterKind::buffer, ScalarType::f64));
+  EXPECT_EQ(module->bitcode, "BC");
+  EXPECT_TRUE(module->baselines.empty());
+}
+
+TEST(SavedModule, RefusesWhatIsForeignNewerCutOrChanged) {
+  const auto refusal = [](const std::string& bytes) {
+    const Result<LoadModule> module = decode_module(bytes, "m");
+    return module ? "" : module.error().message;
+  };
+  const std::string whole = encode_module(small_module());
+  EXPECT_EQ(refusal("\177ELF"),
+            "BTH0590E m is not a load module; `save` on a compile or link step makes one");
+  EXPECT_EQ(refusal("booth load module 2 whatever"),
+            "BTH0591E m is a load module of version 2, from a later release of booth; this one "
+            "reads up to version 1");
+  EXPECT_EQ(refusal(whole + "\n"), "BTH0592E the load module m is damaged");
+  for (size_t at = 0; at < whole.size(); ++at) {
+    std::string changed = whole;
+    changed[at] ^= 1;
+    EXPECT_NE(refusal(changed), "") << at;
+    if (at < whole.find('1')) continue;
+    EXPECT_EQ(refusal(whole.substr(0, at)), "BTH0592E the load module m is cut short");
+  }
+  LoadModule overrunning = small_module();
+  overrunning.kernels[0].parameters[0].members[0].offset = 8;
+  EXPECT_EQ(refusal(encode_module(overrunning)), "BTH0592E the load module m is damaged");
+}
+
+TEST(RecentlyUsed, DropsWhatHasGoneUnusedLongest) {
+  RecentlyUsed<int> values(2, 100);
+  values.store("a", 1, 10);
+  values.store("b", 2, 10);
+  EXPECT_EQ(*values.find("a"), 1);
+  values.store("c", 3, 10);
+  EXPECT_EQ(values.find("b"), nullptr);
+  values.store("a", 4, 500);
+  EXPECT_EQ(*values.find("a"), 4);
+  EXPECT_EQ(values.find("c"), nullptr);
 }
 
 }  // namespace

@@ -1,6 +1,9 @@
 #include <gmock/gmock.h>
 
+#include <csignal>
+
 #include "tests/support/kernel_runner.h"
+#include "tests/support/scratch_folder.h"
 
 namespace booth {
 namespace {
@@ -184,6 +187,154 @@ TEST(CpuDevice, VariablesStartAfreshAtEachLaunch) {
     int seen = 0;
     ASSERT_TRUE(device->download(out, std::as_writable_bytes(std::span(&seen, 1))));
     EXPECT_EQ(seen, 40);
+  }
+}
+
+bool is_confined(const std::string& source) {
+  const LoadModule module = compile_source(source);
+  return (*(*open_cpu_device(test_compiler()))->load(module, module.kernels[0], {{32}}))->confined;
+}
+
+TEST(CpuDevice, AKernelIsConfinedIfItWritesOnlyWhereTheDeviceGaveItMemory) {
+  EXPECT_TRUE(is_confined(R"(struct S { int n; float* p; }; __device__ int count[2];
+    __constant__ float taps[9];
+    __global__ void k(S s, int* x, const int* const* far) {
+      __shared__ int tile[32]; int own[9] = {};
+      tile[x[0]] = own[x[1]]++; __syncthreads();
+      s.p[x[2]] = sinf(taps[x[3]]) + tile[own[x[4]]] + *far[0]; atomicAdd(&count[1], 1);
+      printf("%d", (s.n ? x : x + 1)[s.n]++); })"));
+  for (const char* source :
+       {"__device__ int a[4]; __global__ void k(int i) { a[i] = 1; }",
+        "__device__ int a[4]; __global__ void k() { *(a + 4) = 1; }",
+        "__global__ void k(int** p) { **p = 1; }",
+        "__global__ void k(size_t n) { atomicAdd((int*)n, 1); }",
+        "__global__ void k(char** p, int n) { memset(*p, 0, n); }",
+        "__global__ void k(char (*rows)[1 << 20], int i) { rows[i][0] = 1; }",
+        R"(__device__ int f(int n) { int a[9] = {}; a[n] = n; return n ? f(a[n / 2]) + a[1] : 0; }
+              __global__ void k(int* x) { *x = f(*x); })"}) {
+    EXPECT_FALSE(is_confined(source)) << source;
+  }
+}
+
+TEST(CpuDevice, NoIndexReachesFromABufferToTheProcessOrToAnotherBuffer) {
+  const std::unique_ptr<Device> device = *open_cpu_device(test_compiler());
+  const auto distance = [](uint64_t a, uint64_t b) { return std::max(a, b) - std::min(a, b); };
+  const uint64_t first = device->allocate(100)->address;
+  EXPECT_GT(distance(first, device->allocate(100)->address), uint64_t{16} << 32);
+  for (const void* own :
+       std::initializer_list<const void*>{&first, device.get(), stdout, nullptr}) {
+    EXPECT_GT(distance(first, reinterpret_cast<uint64_t>(own)), uint64_t{2048} << 32);
+  }
+}
+
+/// One device for several launches of `k(int n, int* out)`.
+struct ReusedDevice {
+  explicit ReusedDevice(const std::string& body, CpuOptions options = {})
+      : module(compile_source("__global__ void k(int n, volatile int* out) {" + body + "}")),
+        device(*open_cpu_device(test_compiler(), options)) {}
+
+  /// Returns `out`, which is not filled first.
+  std::vector<int> run(int n, size_t count, uint32_t blocks = 1) {
+    const NamedBuffer out{"out", *device->allocate(count * sizeof(int))};
+    const std::array arguments = {static_cast<uint64_t>(n), out.buffer.address};
+    fault = device
+                ->launch(**device->load(module, module.kernels[0], {}),
+                         {.grid = {blocks},
+                          .arguments = std::as_bytes(std::span(arguments)),
+                          .deadline = std::chrono::steady_clock::now() + 1min,
+                          .buffers = {&out, 1}})
+                ->fault.value_or(Fault{})
+                .code;
+    std::vector<int> result(count);
+    EXPECT_TRUE(device->download(out.buffer, std::as_writable_bytes(std::span(result))));
+    device->release(out.buffer);
+    device->rest();
+    return result;
+  }
+
+  LoadModule module;
+  std::unique_ptr<Device> device;
+  std::string fault;
+};
+
+TEST(CpuDevice, ReusedMemoryShowsNothingOfAnEarlierLaunch) {
+  ReusedDevice reused(R"(__shared__ volatile int s[4];
+    if (n) { s[n] = 7; for (int i = 0; i < 500; ++i) out[i] = 7; } else { out[0] = s[1]; out[1] = out[-9]; })");
+  EXPECT_THAT(reused.run(1, 500), testing::Each(7));
+  EXPECT_THAT(reused.run(0, 100), testing::Each(testing::Ne(7)));
+  EXPECT_EQ(reused.fault, "");
+}
+
+TEST(CpuDevice, ReusedMemoryKeepsItsPaddingAndGuards) {
+  ReusedDevice reused("out[n] = 1;");
+  for (const auto& [index, count, fault] : {std::tuple(2999, 3000, ""),
+                                            {2500, 2500, "G0C4"},
+                                            {0, 2501, ""},
+                                            {-1, 2900, "G0C4"},
+                                            {2560, 2500, "G0C4"},
+                                            {0, 2900, ""}}) {
+    reused.run(index, count);
+    EXPECT_EQ(reused.fault, fault) << index << " of " << count;
+  }
+}
+
+TEST(CpuDevice, ALaunchThatWasTakenForShortStillGetsTheOtherCores) {
+  ReusedDevice reused("if (blockIdx.x == 1) *out = 5; while (n && *out == 0) {}", {.cores = 2});
+  for (int launch = 0; launch < 5; ++launch) reused.run(0, 1, 2);
+  EXPECT_THAT(reused.run(1, 1, 2), testing::ElementsAre(5));
+  EXPECT_EQ(reused.fault, "");
+}
+
+TEST(CpuDevice, ItsThreadsLeaveTheProcessesSignalsAlone) {
+  ReusedDevice reused("", {.cores = 3});
+  reused.run(0, 1, 3);
+  int blocking = 0;
+  for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task")) {
+    const std::string status = *read_file(thread.path() / "status");
+    const uint64_t blocked = std::stoull(status.substr(status.find("SigBlk:") + 7), nullptr, 16);
+    blocking += (blocked >> (SIGTERM - 1) & blocked >> (SIGCHLD - 1) & 1) != 0 ? 1 : 0;
+  }
+  EXPECT_EQ(blocking, 2);
+}
+
+TEST(CpuDevice, WithNoCompilerASavedModuleRunsInAnyBlockWithAliasesAndVariables) {
+  const LoadModule module = *with_baselines(compile_source(R"(
+    __device__ int unused; static __constant__ int bias = 1;
+    __global__ void k(const int* in, int* out) {
+      __shared__ int s[1024];
+      const int n = blockDim.x * blockDim.y * blockDim.z;
+      const int t = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+      const int i = blockIdx.x * n + t;
+      out[i] = t + 1000 * threadIdx.y;
+      s[t] = in[i] + __popc(__ballot_sync(~0u, 1));
+      __syncthreads();
+      out[i] = s[n - 1 - t] + bias;
+    })"),
+                                            test_compiler());
+  const ScratchFolder cache;
+  const auto no_compiler = *Compiler::open(cache.path() / "booth-cc", cache.path());
+  const std::unique_ptr<Device> device = *open_cpu_device(*no_compiler);
+  for (const Extent block : {Extent{1}, Extent{7, 3, 2}, Extent{32, 32}}) {
+    const auto kernel = *device->load(module, module.kernels[0], {block, {2}, {{1, 0}}, {"bias"}});
+    EXPECT_THAT(kernel->listing, testing::StartsWith("BTH0593I"));
+    const int threads = static_cast<int>(block.count());
+    std::vector<int> result(2 * block.count()), expected;
+    const DeviceBuffer both = *device->allocate(result.size() * sizeof(int));
+    const std::array addresses = {both.address, both.address};
+    const int bias = 500'000;
+    const VariableValue value{std::as_bytes(std::span(&bias, 1))};
+    EXPECT_FALSE(device
+                     ->launch(*kernel, {.grid = {2},
+                                        .arguments = std::as_bytes(std::span(addresses)),
+                                        .variables = {&value, 1}})
+                     ->fault);
+    ASSERT_TRUE(device->download(both, std::as_writable_bytes(std::span(result))));
+    for (int i = 0; i < 2 * threads; ++i) {
+      const int other = threads - 1 - i % threads;
+      const int y = static_cast<int>(other / block.x % block.y);
+      expected.push_back(other + 1000 * y + std::min(32, threads - other / 32 * 32) + bias);
+    }
+    EXPECT_EQ(result, expected) << threads;
   }
 }
 
