@@ -188,8 +188,10 @@ std::string encode_module(const LoadModule& module) {
          body;
 }
 
+bool is_saved_module(std::string_view bytes) { return bytes.starts_with(magic); }
+
 Result<LoadModule> decode_module(std::string_view bytes, std::string_view name) {
-  if (!bytes.starts_with(magic)) {
+  if (!is_saved_module(bytes)) {
     return error("BTH0590E {} is not a load module; `save` on a compile or link step makes one",
                  name);
   }

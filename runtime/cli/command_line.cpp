@@ -3,6 +3,7 @@
 #include <CLI/Formatter.hpp>
 #include <array>
 
+#include "runtime/cli/catalog_command.h"
 #include "runtime/cli/commands.h"
 #include "runtime/cli/purge_command.h"
 #include "runtime/cli/terminal.h"
@@ -133,7 +134,8 @@ void add_query(CLI::App& app, QueryArguments& arguments) {
                                   R"(  booth query "select job, step, max_ulp from validations"
   booth query --csv "select kernel, min(seconds) from launches group by kernel"
 
-Views: jobs, steps, symbols, outputs, records, launches, validations, abends, snaps.)");
+Views: jobs, steps, symbols, outputs, records, launches, validations, abends, snaps,
+datasets, dataset_groups.)");
   command.add_option("SQL", arguments.sql, "One SELECT, as SQLite takes it")
       ->required()
       ->type_name("");
@@ -159,6 +161,27 @@ void add_purge(CLI::App& app, PurgeArguments& arguments) {
       ->excludes(jobs)
       ->excludes(all);
   command.add_flag("-n,--dry-run", arguments.dry_run, "Say what would go, and remove nothing");
+}
+
+void add_catalog(CLI::App& app, CatalogArguments& arguments) {
+  CLI::App& command = add_command(app, "catalog", "List, show, import, export or delete data sets",
+                                  arguments.json, R"(  booth catalog list 'NIGHTLY.*'
+  booth catalog show NIGHTLY.OUT
+  booth catalog import 'NIGHTLY.OUT(+1)' good.csv --column y --type f32
+  booth catalog export 'NIGHTLY.OUT(-1)' yesterday.npy
+  booth catalog delete NIGHTLY.OUT.G0003V00
+  booth catalog limit NIGHTLY.OUT 30)");
+  command
+      .add_option("ACTION", arguments.words,
+                  "list (the default), show, import, export, delete or limit")
+      ->type_name("");
+  command.add_option("--column", arguments.column, "import, export: one column of a table or .npz")
+      ->type_name("NAME");
+  command.add_option("--type", arguments.type, "import, export: convert to this type, such as f32")
+      ->type_name("TYPE");
+  command.add_flag("--raw", arguments.raw, "import: keep a data file's bytes as they are");
+  command.add_flag("--replace", arguments.replace, "import: replace what exists");
+  command.add_flag("--all", arguments.all, "delete: a group, with all its generations");
 }
 
 /// Leaves CLI11's notes on what excludes what out of the help.
@@ -229,6 +252,8 @@ Result<ExitStatus> run_command_line(int count, const char* const* words) {
   add_spool(app, spool);
   add_query(app, query);
   add_purge(app, purge);
+  CatalogArguments catalog;
+  add_catalog(app, catalog);
   simplify_help(app);
   app.footer(R"(Examples:
   booth submit jobs/first.job
@@ -249,6 +274,7 @@ Each command has a --help. Results are kept in $BOOTH_HOME, by default ~/.local/
   if (app.got_subcommand("scan")) return scan_command(decks);
   if (app.got_subcommand("status")) return status_command(status);
   if (app.got_subcommand("spool")) return spool_command(spool);
+  if (app.got_subcommand("catalog")) return catalog_command(catalog);
   if (app.got_subcommand("query")) return query_command(query);
   if (app.got_subcommand("purge")) return purge_command(purge);
   put(app.help(), stderr);

@@ -57,42 +57,59 @@ Content content_of(const Path& file) {
 }
 
 Result<Buffer> load_array(const Dataset& dataset, const Path& folder) {
-  Buffer buffer = BOOTH_TRY(Buffer::allocate(BOOTH_TRY(element_type(dataset)), dataset.shape));
+  const uint64_t count = BOOTH_TRY(element_count(dataset.shape));
+  Buffer buffer = BOOTH_TRY(load_beginning(dataset, folder, count));
+  if (buffer.count() != count) return error("the catalogue has a wrong size for it");
+  buffer.reshape(dataset.shape);
+  return buffer;
+}
+
+Result<Buffer> load_beginning(const Dataset& dataset, const Path& folder, uint64_t count) {
+  const ScalarType type = BOOTH_TRY(element_type(dataset));
+  Buffer buffer =
+      BOOTH_TRY(Buffer::allocate(type, {std::min(count, dataset.bytes() / bytes_of(type))}));
   std::span<std::byte> rest = buffer.bytes();
-  if (rest.size() != dataset.bytes()) return error("the catalogue has a wrong size for it");
   for (const Piece& piece : dataset.pieces) {
+    if (rest.empty()) break;
     BOOTH_TRY(check_piece(folder, piece));
-    BOOTH_TRY(BOOTH_TRY(InputFile::open(folder / piece.file)).read(0, rest.first(piece.bytes)));
-    rest = rest.subspan(piece.bytes);
+    const size_t bytes = std::min<uint64_t>(piece.bytes, rest.size());
+    BOOTH_TRY(BOOTH_TRY(InputFile::open(folder / piece.file)).read(0, rest.first(bytes)));
+    rest = rest.subspan(bytes);
   }
   return buffer;
 }
 
-Status copy_out(const Dataset& dataset, const Path& folder, const Path& file, bool as_npy,
-                Durability durability) {
-  std::string header;
+Status emit_dataset(const Dataset& dataset, const Path& folder, bool as_npy, const ByteSink& sink) {
   if (as_npy) {
     const ScalarType type = BOOTH_TRY(element_type(dataset));
-    if (type == ScalarType::bf16) {  // NumPy lacks it, and save_buffer widens it.
-      return save_buffer(BOOTH_TRY(load_array(dataset, folder)), "the data set", file);
-    }
-    header = npy_header(type, dataset.shape);
+    if (type == ScalarType::bf16) return emit_npy(BOOTH_TRY(load_array(dataset, folder)), sink);
+    BOOTH_TRY(sink(npy_header(type, dataset.shape)));
   }
-  const std::string draft = fmt::format("{}.{}.part", file.string(), gettid());
-  const auto write = [&]() -> Status {
-    const Descriptor out(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-    if (!out) return os_error("write " + file.string());
-    BOOTH_TRY(write_all(out.get(), header, file.string()));
-    BOOTH_TRY(pieces_writer(folder, dataset.pieces)(out.get(), file.string()));
-    if ((durability == Durability::synced && fdatasync(out.get()) != 0) ||
-        rename(draft.c_str(), file.c_str()) != 0) {
-      return os_error("write " + file.string());
-    }
-    return {};
-  };
-  Status status = write();
-  if (!status) unlink(draft.c_str());
-  return status;
+  return pieces_writer(folder, dataset.pieces)(sink);
+}
+
+Status write_copy(const Dataset& dataset, const Path& folder, const Path& file) {
+  const Descriptor copy(open(file.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
+  if (!copy) return os_error("write " + file.string());
+  return emit_dataset(dataset, folder, dataset.is_array(), [&](std::string_view bytes) {
+    return write_all(copy.get(), bytes, file.native());
+  });
+}
+
+Result<DataDescription> describe_dataset(DataDescription description, const Dataset& dataset,
+                                         const Path& folder, const std::string& label,
+                                         const std::function<Result<Path>()>& copy) {
+  auto& source = std::get<CataloguedData>(description.source);
+  if (dataset.is_array()) {
+    if (!source.column.empty()) return error("it is {}, with no columns", dataset.description());
+    source.label = label;
+    source.load = [=] { return load_array(dataset, folder); };
+  } else if (data_format(dataset.extension)) {
+    description.source = FileData{BOOTH_TRY(copy()), source.column};
+  } else {
+    return error("it is a {}, not an array or a table", dataset.description());
+  }
+  return description;
 }
 
 }  // namespace booth

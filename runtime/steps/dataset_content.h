@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/data/buffer.h"
+#include "runtime/data/description.h"
 #include "spool/catalog/pieces.h"
 
 // Between data sets and buffers or ordinary files. `folder` is the catalogue's. The errors have no
@@ -21,10 +21,19 @@ Content content_of(const Path& file);
 uint64_t count_unwritten(const Buffer& buffer);
 
 Result<Buffer> load_array(const Dataset& dataset, const Path& folder);
+/// The first `count` elements, or all of a shorter array, along one axis.
+Result<Buffer> load_beginning(const Dataset& dataset, const Path& folder, uint64_t count);
 
-/// Writes the data set's bytes to `file`, whole or not at all; with `as_npy`, those of an array in
-/// NumPy's form.
-Status copy_out(const Dataset& dataset, const Path& folder, const Path& file, bool as_npy,
-                Durability durability);
+/// The bytes as they are stored; with `as_npy`, an array in NumPy's form.
+Status emit_dataset(const Dataset& dataset, const Path& folder, bool as_npy, const ByteSink& sink);
+
+/// Makes a file that need not last: an array as `.npy`, and anything else as it is.
+Status write_copy(const Dataset& dataset, const Path& folder, const Path& file);
+
+/// `description`, whose source is CataloguedData, made ready to read the data set that messages
+/// call `label`. For a stored table or other data file, `copy` must make one with its extension.
+Result<DataDescription> describe_dataset(DataDescription description, const Dataset& dataset,
+                                         const Path& folder, const std::string& label,
+                                         const std::function<Result<Path>()>& copy);
 
 }  // namespace booth

@@ -28,11 +28,13 @@ Result<Path> private_copy(const DatasetReference& reference, const Dataset& data
   const Path file = work.datasets.temporary_file(
       work.facilities.scratch_folder, dataset_label(reference.name, dataset.number) +
                                           (dataset.is_array() ? ".npy" : dataset.extension));
-  const Status copied =
-      copy_out(dataset, work.datasets.folder(), file, dataset.is_array(), Durability::cache);
-  if (copied) return file;
-  return Error{fmt::format("BTH0906E cannot read {}: {}", reference.text(), copied.error().message),
-               copied.error().number};
+  BOOTH_TRY(write_copy(dataset, work.datasets.folder(), file));
+  return file;
+}
+
+Error failure_to(std::string_view verb, const DatasetReference& reference, const Error& cause) {
+  return {fmt::format("BTH0906E cannot {} {}: {}", verb, reference.text(), cause.message),
+          cause.number};
 }
 
 Status stage(const DatasetReference& reference, const Content& content, const Step& step,
@@ -74,31 +76,24 @@ Result<DataDescription> open_description(const DataDescription& description, con
                                          Workspace& work, StepReport& report) {
   if (!description.dataset) return description;
   const DatasetReference& reference = *description.dataset;
-  DataDescription opened = description;
-  auto* const source = std::get_if<CataloguedData>(&opened.source);
-  if (source == nullptr) {
+  if (!std::holds_alternative<CataloguedData>(description.source)) {
     BOOTH_TRY(work.datasets.check(reference, step.name));
-    return opened;
+    return description;
   }
   const Dataset dataset = BOOTH_TRY(read_dataset(reference, step, work, report));
-  if (dataset.is_array() && source->column.empty()) {
-    source->label = label_of(reference, dataset);
-    source->load = [dataset, folder = work.datasets.folder()] {
-      return load_array(dataset, folder);
-    };
-  } else if (!dataset.is_array() && data_format(dataset.extension)) {
-    opened.source = FileData{BOOTH_TRY(private_copy(reference, dataset, work)), source->column};
-  } else {
-    return error("BTH0909E {} is {} {}, {}", reference.text(),
-                 dataset.is_array() ? "one array," : "a", dataset.description(),
-                 dataset.is_array() ? "with no columns" : "not an array");
-  }
+  Result<DataDescription> opened =
+      describe_dataset(description, dataset, work.datasets.folder(), label_of(reference, dataset),
+                       [&] { return private_copy(reference, dataset, work); });
+  if (!opened) return failure_to("read", reference, opened.error());
   return opened;
 }
 
 Result<Path> dataset_file(const DatasetReference& reference, const Step& step, Workspace& work,
                           StepReport& report) {
-  return private_copy(reference, BOOTH_TRY(read_dataset(reference, step, work, report)), work);
+  Result<Path> file =
+      private_copy(reference, BOOTH_TRY(read_dataset(reference, step, work, report)), work);
+  if (!file) return failure_to("read", reference, file.error());
+  return file;
 }
 
 Status deliver_buffer(const Buffer& buffer, const std::string& name, const std::string& save,
@@ -121,11 +116,7 @@ Status stage_file(const DatasetReference& reference, const Path& file, const Ste
     return stage(reference, content_of(file), step, work, report);
   }
   const Result<Buffer> buffer = read_npy(file);
-  if (!buffer) {
-    return Error{
-        fmt::format("BTH0906E cannot write {}: {}", reference.text(), buffer.error().message),
-        buffer.error().number};
-  }
+  if (!buffer) return failure_to("write", reference, buffer.error());
   return stage_buffer(reference, *buffer, file.filename(), step, work, report);
 }
 

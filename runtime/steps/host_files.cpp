@@ -224,7 +224,10 @@ Status HostFiles::deliver(const Entry& entry) {
     if (entry.after && format && (entry.is_array || format != data_format(entry.path))) {
       BOOTH_TRY(deliver_buffer(*entry.after, name, data.save, {}, step_, work_, report_));
     } else {
-      const Status saved = replace_file_by(data.save, file_writer(entry.path));
+      const Status saved = replace_file_by(data.save, [&](int descriptor, std::string_view what) {
+        return pour(entry.path,
+                    [&](std::string_view bytes) { return write_all(descriptor, bytes, what); });
+      });
       if (!saved) return prefixed(saved.error(), "BTH0420E cannot save {}", name);
       report_.system_messages += fmt::format("BTH0514I {} saved as {}\n", name, data.save);
     }

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "spool/base/text.h"
 #include "spool/store/records.h"
 
 namespace booth {
@@ -15,36 +14,6 @@ using Action = DatasetChange::Action;
 // Past this many, a data set's last pieces are merged while each is at most twice the size of those
 // after it. So n appends leave O(log n) files and copy each byte O(log n) times.
 constexpr size_t most_loose_pieces = 16;
-
-bool is_named(const Slot& slot, const DatasetReference& reference) {
-  if (reference.generation) return slot.generation == reference.generation;
-  return slot.dataset.number == reference.number && (reference.number > 0 || !slot.generation);
-}
-
-std::string what_there_is(const NameView& view, const DatasetReference& reference) {
-  if (reference.generation > 0) return "no earlier step of this job has written it";
-  if (view.generations > 0 && !view.slots.empty()) {
-    return fmt::format("when the job started the group had {}, and the latest was {}",
-                       counted(view.generations, "generation"),
-                       dataset_label(view.name, view.slots[0].dataset.number));
-  }
-  if (view.is_group) return "when the job started the group had no generations";
-  return fmt::format("when the job started the catalogue had no {}{}", view.name,
-                     view.nearest.empty() ? "" : fmt::format("; did you mean {}?", view.nearest));
-}
-
-Status check_kind(const Draft& draft, const DatasetReference& reference) {
-  if (draft.is_group && !reference.names_generation()) {
-    return error(
-        "BTH0903E {0} is a generation group: write {0}(0) for the latest, or {0}(+1) for a new one",
-        draft.name);
-  }
-  if (!draft.is_group && !draft.slots.empty() && reference.names_generation()) {
-    return error("BTH0903E {} is a plain data set, so there is no {}", draft.name,
-                 reference.text());
-  }
-  return {};
-}
 
 DatasetChange change_for(const DatasetReference& reference, const DraftSlot* slot,
                          const std::string& step) {
@@ -90,7 +59,7 @@ bool JobDatasets::exists(const DatasetReference& reference) const {
   if (view == nullptr || reference.generation > 0) return false;
   if (view->is_group && !reference.names_generation()) return view->generations > 0;
   return std::ranges::any_of(view->slots, [&](const Slot& slot) {
-    return is_named(slot, reference) && !slot.dataset.pieces.empty();
+    return slot.is_called(reference) && !slot.dataset.pieces.empty();
   });
 }
 
@@ -129,10 +98,11 @@ Result<const DraftSlot*> JobDatasets::find(const DatasetReference& reference,
   const NameView* const view = view_of(reference.name);
   if (view == nullptr) return error("BTH0901E the job has not claimed {}", reference.name);
   const Draft& draft = draft_of(*view, step);
-  BOOTH_TRY(check_kind(draft, reference));
+  const Status fits = check_kind(reference, draft.is_group, !draft.slots.empty());
+  if (!fits) return error("BTH0903E {}", fits.error().message);
   const DraftSlot* found = nullptr;
   for (const DraftSlot& slot : draft.slots) {
-    if (!is_named(slot, reference)) continue;
+    if (!slot.is_called(reference)) continue;
     if (slot.generation > 0 && are_side_by_side(slot.dataset.step, step)) continue;
     if (!slot.obstacle.empty()) return Error{slot.obstacle};
     if (slot.dataset.pieces.empty()) continue;
@@ -152,7 +122,9 @@ Result<const DraftSlot*> JobDatasets::find(const DatasetReference& reference,
   const bool makes = (fresh || reference.status == DatasetStatus::mod) &&
                      (!reference.names_generation() || reference.generation > 0);
   if (found != nullptr || makes) return found;
-  return error("BTH0901E {} does not exist: {}", reference.text(), what_there_is(*view, reference));
+  return error(
+      "BTH0901E {} does not exist: {}", reference.text(),
+      reference.generation > 0 ? "no earlier step of this job has written it" : view->contents());
 }
 
 Status JobDatasets::check(const DatasetReference& reference, const std::string& step) {

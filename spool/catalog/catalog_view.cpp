@@ -25,4 +25,30 @@ std::string Dataset::description() const {
 
 std::string Dataset::writer() const { return job == 0 ? "an import" : job_label(job); }
 
+bool Slot::is_called(const DatasetReference& reference) const {
+  if (reference.generation) return generation == reference.generation;
+  return dataset.number == reference.number && (reference.number > 0 || !generation);
+}
+
+std::string NameView::contents() const {
+  if (generations > 0 && !slots.empty()) {
+    return fmt::format("the group has {}, and the latest is {}", counted(generations, "generation"),
+                       dataset_label(name, slots[0].dataset.number));
+  }
+  if (is_group) return "the group has no generations";
+  return fmt::format("the catalogue has no {}{}", name,
+                     nearest.empty() ? "" : fmt::format("; did you mean {}?", nearest));
+}
+
+Status check_kind(const DatasetReference& reference, bool is_group, bool exists) {
+  if (is_group && !reference.names_generation()) {
+    return error("{0} is a generation group: write {0}(0) for the latest, or {0}(+1) for a new one",
+                 reference.name);
+  }
+  if (!is_group && exists && reference.names_generation()) {
+    return error("{} is a plain data set, so there is no {}", reference.name, reference.text());
+  }
+  return {};
+}
+
 }  // namespace booth

@@ -44,6 +44,8 @@ struct Slot {
   std::optional<int> generation;  ///< What the job calls it.
   std::string obstacle;           ///< Why the job may neither read nor change it, if so.
   BOOTH_FIELDS(dataset, generation, obstacle)
+
+  bool is_called(const DatasetReference& reference) const;
 };
 
 /// What a name stood for when the job started.
@@ -57,7 +59,14 @@ struct NameView {
   std::string nearest;               ///< For a name that stands for nothing, one that is like it.
   std::vector<std::string> remarks;  ///< For the log of a restart.
   BOOTH_FIELDS(name, exclusive, is_group, base, generations, slots, nearest, remarks)
+
+  /// For a message about something that is missing: what there is.
+  std::string contents() const;
 };
+
+/// Refuses a group's name without a generation, and a plain data set's with one. The error has no
+/// message number.
+Status check_kind(const DatasetReference& reference, bool is_group, bool exists);
 
 /// Something that a step wants done to the catalogue when its job ends.
 struct DatasetChange {

@@ -5,28 +5,15 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <memory>
 
 namespace booth {
 namespace {
 
-Status copy_into(int descriptor, std::string_view what, const Path& from) {
-  const Descriptor file(open(from.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) return os_error("read " + from.string());
-  // This shares blocks where the file system can. The loop below does whatever it leaves, and
-  // says which side is at fault.
-  while (copy_file_range(file.get(), nullptr, descriptor, nullptr, size_t{1} << 30, 0) > 0) {
-  }
-  std::string block(64 << 10, '\0');
-  while (const ssize_t count = read(file.get(), block.data(), block.size())) {
-    if (count < 0 && errno != EINTR) return os_error("read " + from.string());
-    if (count > 0) BOOTH_TRY(write_all(descriptor, {block.data(), size_t(count)}, what));
-  }
-  return {};
-}
-
 Result<uint64_t> fill_and_sync(const Descriptor& file, const Path& path,
                                const ContentWriter& write) {
-  BOOTH_TRY(write(file.get(), path.string()));
+  BOOTH_TRY(
+      write([&](std::string_view bytes) { return write_all(file.get(), bytes, path.native()); }));
   const Descriptor folder(open(path.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   struct stat status{};
   if (!folder || fchmod(file.get(), S_IRUSR | S_IWUSR) != 0 || fstat(file.get(), &status) != 0 ||
@@ -51,19 +38,31 @@ uint64_t next_serial(const Path& folder, int64_t job, uint64_t known) {
   }
 }
 
+Status pour(const Path& from, const ByteSink& sink) {
+  const Descriptor file(open(from.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return os_error("read " + from.string());
+  constexpr size_t block_bytes = 256 << 10;
+  const auto block = std::make_unique_for_overwrite<char[]>(block_bytes);
+  while (const ssize_t count = read(file.get(), block.get(), block_bytes)) {
+    if (count < 0 && errno != EINTR) return os_error("read " + from.string());
+    if (count > 0) BOOTH_TRY(sink({block.get(), size_t(count)}));
+  }
+  return {};
+}
+
 ContentWriter bytes_writer(std::string_view bytes) {
-  return [=](int descriptor, std::string_view what) { return write_all(descriptor, bytes, what); };
+  return [=](const ByteSink& sink) { return sink(bytes); };
 }
 
 ContentWriter file_writer(const Path& file) {
-  return [&](int descriptor, std::string_view what) { return copy_into(descriptor, what, file); };
+  return [&](const ByteSink& sink) { return pour(file, sink); };
 }
 
 ContentWriter pieces_writer(const Path& folder, std::span<const Piece> pieces) {
-  return [&folder, pieces](int descriptor, std::string_view what) -> Status {
+  return [&folder, pieces](const ByteSink& sink) -> Status {
     for (const Piece& piece : pieces) {
       BOOTH_TRY(check_piece(folder, piece));
-      BOOTH_TRY(copy_into(descriptor, what, folder / piece.file));
+      BOOTH_TRY(pour(folder / piece.file, sink));
     }
     return {};
   };

@@ -16,8 +16,12 @@ std::string piece_name(int64_t job, uint64_t serial);
 /// The serial of the job's next file. It has those below `known`.
 uint64_t next_serial(const Path& folder, int64_t job, uint64_t known = 1);
 
-/// Writes content to a descriptor, which errors call `what`.
-using ContentWriter = std::function<Status(int descriptor, std::string_view what)>;
+using ByteSink = std::function<Status(std::string_view)>;
+/// Gives some content to a sink, in parts.
+using ContentWriter = std::function<Status(const ByteSink&)>;
+
+/// Gives the sink all of a file or a pipe.
+Status pour(const Path& from, const ByteSink& sink);
 
 /// These refer to their arguments.
 ContentWriter bytes_writer(std::string_view bytes);

@@ -33,7 +33,7 @@ CREATE TABLE dataset_change (
 CREATE INDEX dataset_change_by_job ON dataset_change (job);
 CREATE INDEX dataset_change_by_file ON dataset_change (file) WHERE file IS NOT NULL;
 
-CREATE TABLE dataset_litter (id INTEGER PRIMARY KEY, file TEXT NOT NULL);
+CREATE TABLE dataset_litter (id INTEGER PRIMARY KEY AUTOINCREMENT, file TEXT NOT NULL);
 CREATE TABLE dataset_imports (imports INTEGER NOT NULL);
 INSERT INTO dataset_imports VALUES (0);
 
