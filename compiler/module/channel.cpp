@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 
 namespace booth {
 namespace {
@@ -44,7 +45,8 @@ Result<Descriptor> connect_through(int control) {
   attachment->cmsg_type = SCM_RIGHTS;
   std::memcpy(CMSG_DATA(attachment), &ends[1], sizeof(int));
   if (TEMP_FAILURE_RETRY(sendmsg(control, message.header(), MSG_NOSIGNAL)) < 0) {
-    return os_error("reach booth-cc");
+    const bool has_died = errno == EPIPE || errno == ECONNRESET;
+    return Error{os_error("reach booth-cc").message, has_died ? EOWNERDEAD : 0};
   }
   return ours;
 }
@@ -72,8 +74,12 @@ Error failure_from(std::string_view said) {
   said = said.substr(0, said.find('\0'));
   said = said.substr(0, said.find_last_not_of('\n') + 1);
   if (said.size() > most_quoted) said.remove_prefix(said.size() - most_quoted);
-  return error("BTH0690E the compiler failed: {}",
-               said.empty() ? "booth-cc ended without an answer" : said);
+  Error failure = error("BTH0690E the compiler failed: {}",
+                        said.empty() ? "booth-cc ended without an answer" : said);
+  // It was killed from outside, which says nothing of the source.
+  if (said.empty() || said.find(fmt::format("of signal {} ", SIGKILL)) != said.npos)
+    failure.number = EOWNERDEAD;
+  return failure;
 }
 
 }  // namespace

@@ -12,12 +12,12 @@
 namespace booth {
 namespace {
 
-constexpr std::array<std::string_view, 13> commands_not_built = {
-    "wait",  "cancel", "hold",    "release", "restart", "dump",  "snap",
-    "trace", "replay", "compile", "run",     "snack",   "doctor"};
+constexpr std::array commands_not_built = {"dump",    "snap", "trace", "replay",
+                                           "compile", "run",  "snack", "doctor"};
 
 constexpr const char* job_help =
-    "An id (JOB00042 or 42), a name (its latest run) or last (the latest submission)";
+    "An id (JOB00042 or 42), a range (42-57), a name (its latest run) or last (the latest "
+    "submission)";
 
 /// A check of each value of an option: `mistake` is the message for one that is not `valid`.
 std::function<std::string(const std::string&)> must(bool (*valid)(const std::string&),
@@ -60,23 +60,63 @@ void add_deck_options(CLI::App& command, DeckArguments& arguments) {
       ->type_name("DEVICE");
 }
 
+void add_wait_options(CLI::App& command, WaitArguments& arguments, bool may_detach) {
+  command.add_flag("-q,--quiet", arguments.quiet, "Print only the causes of failures");
+  CLI::Option* junit =
+      command.add_option("--junit", arguments.junit, "Also write a JUnit XML report")
+          ->type_name("FILE");
+  if (may_detach)
+    command.add_flag("-d,--detach", arguments.detach, "Print the jobs' ids, and do not wait")
+        ->excludes(junit);
+}
+
 void add_submit(CLI::App& app, DeckArguments& arguments) {
-  CLI::App& command = add_command(app, "submit", "Run decks, and wait for them", arguments.json,
-                                  R"(  booth submit jobs/first.job
+  CLI::App& command =
+      add_command(app, "submit", "Run decks, and wait for them", arguments.wait.json,
+                  R"(  booth submit jobs/first.job
   booth submit jobs/first.job --set N=4096 --quiet
+  booth wait $(booth submit --detach jobs/nightly.job)
 
 Exit status: 0 every job succeeded, 8 a step failed, 12 an abend or a cancel, 16 a deck error.)");
   add_deck_options(command, arguments);
-  command.add_flag("-q,--quiet", arguments.quiet, "Print only the causes of failures");
-  add_options_not_built(command, {"--detach", "--hold", "--junit", "--farm"});
+  add_wait_options(command, arguments.wait, true);
+  command
+      .add_flag("--hold", arguments.hold, "As --detach, and start nothing until `booth release`")
+      ->excludes(command.get_option("--junit"));
+  add_options_not_built(command, {"--farm"});
 }
 
 void add_scan(CLI::App& app, DeckArguments& arguments) {
-  CLI::App& command =
-      add_command(app, "scan", "Check decks and print them expanded; run nothing", arguments.json,
-                  "  booth scan jobs/nightly.job\n  booth scan --quiet jobs/*.job");
+  CLI::App& command = add_command(app, "scan", "Check decks and print them expanded; run nothing",
+                                  arguments.wait.json,
+                                  "  booth scan jobs/nightly.job\n  booth scan --quiet jobs/*.job");
   add_deck_options(command, arguments);
-  command.add_flag("-q,--quiet", arguments.quiet, "Print only deck errors");
+  command.add_flag("-q,--quiet", arguments.wait.quiet, "Print only deck errors");
+}
+
+void add_wait(CLI::App& app, QueueArguments& arguments) {
+  CLI::App& command = add_command(
+      app, "wait", "Wait for jobs: by default, those under way and the latest", arguments.wait.json,
+      "  booth wait\n  booth wait NIGHTLY --junit results.xml\n\nExit status: as for submit.");
+  command.add_option("JOB", arguments.jobs, job_help)->type_name("");
+  add_wait_options(command, arguments.wait, false);
+}
+
+void add_change(CLI::App& app, const char* name, const char* purpose, QueueArguments& arguments) {
+  CLI::App& command =
+      add_command(app, name, purpose, arguments.wait.json,
+                  fmt::format("  booth {0} JOB00042\n  booth {0} last", name).c_str());
+  CLI::Option* jobs = command.add_option("JOB", arguments.jobs, job_help)->type_name("");
+  command.add_flag("--all", arguments.all, "Every job that has not ended")->excludes(jobs);
+}
+
+void add_restart(CLI::App& app, QueueArguments& arguments) {
+  CLI::App& command = add_command(
+      app, "restart", "Go on with failed jobs from the step that failed", arguments.wait.json,
+      "  booth restart last\n  booth restart JOB00042 --from GO\n\nExit status: as for submit.");
+  command.add_option("JOB", arguments.jobs, job_help)->required()->type_name("");
+  command.add_option("--from", arguments.from, "The step or call to go on from")->type_name("STEP");
+  add_wait_options(command, arguments.wait, true);
 }
 
 void add_status(CLI::App& app, StatusArguments& arguments) {
@@ -249,6 +289,12 @@ Result<ExitStatus> run_command_line(int count, const char* const* words) {
   add_submit(app, decks);
   add_scan(app, decks);
   add_status(app, status);
+  QueueArguments queue;
+  add_wait(app, queue);
+  add_change(app, "cancel", "End jobs, and all that they started", queue);
+  add_change(app, "hold", "Keep queued jobs from starting", queue);
+  add_change(app, "release", "Let held jobs start", queue);
+  add_restart(app, queue);
   add_spool(app, spool);
   add_query(app, query);
   add_purge(app, purge);
@@ -272,6 +318,11 @@ Each command has a --help. Results are kept in $BOOTH_HOME, by default ~/.local/
   }
   if (app.got_subcommand("submit")) return submit_command(decks);
   if (app.got_subcommand("scan")) return scan_command(decks);
+  if (app.got_subcommand("wait")) return wait_command(queue);
+  if (app.got_subcommand("cancel")) return change_command(QueueChange::cancel, queue);
+  if (app.got_subcommand("hold")) return change_command(QueueChange::hold, queue);
+  if (app.got_subcommand("release")) return change_command(QueueChange::release, queue);
+  if (app.got_subcommand("restart")) return restart_command(queue);
   if (app.got_subcommand("status")) return status_command(status);
   if (app.got_subcommand("spool")) return spool_command(spool);
   if (app.got_subcommand("catalog")) return catalog_command(catalog);

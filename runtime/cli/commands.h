@@ -18,13 +18,30 @@ enum class ExitStatus : uint8_t {
   deck_error = 16,
 };
 
+/// How a command waits for jobs and reports them.
+struct WaitArguments {
+  std::string junit;
+  bool json = false;
+  bool quiet = false;
+  bool detach = false;
+};
+
 struct DeckArguments {
   std::vector<std::string> decks;
   std::vector<std::string> settings;  ///< Each "NAME=VALUE".
   std::string device;
-  bool json = false;
-  bool quiet = false;
+  bool hold = false;
+  WaitArguments wait;
 };
+
+struct QueueArguments {
+  std::vector<std::string> jobs;
+  bool all = false;
+  std::string from;
+  WaitArguments wait;
+};
+
+enum class QueueChange : uint8_t { cancel, hold, release };
 
 struct StatusArguments {
   std::string job;
@@ -56,6 +73,9 @@ struct QueryArguments {
 // Each prints its own report. An Error means that booth itself could not work.
 Result<ExitStatus> submit_command(const DeckArguments& arguments);
 Result<ExitStatus> scan_command(const DeckArguments& arguments);
+Result<ExitStatus> wait_command(const QueueArguments& arguments);
+Result<ExitStatus> change_command(QueueChange change, const QueueArguments& arguments);
+Result<ExitStatus> restart_command(const QueueArguments& arguments);
 Result<ExitStatus> status_command(const StatusArguments& arguments);
 Result<ExitStatus> spool_command(const SpoolArguments& arguments);
 Result<ExitStatus> query_command(const QueryArguments& arguments);

@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "runtime/cli/terminal.h"
-#include "runtime/scheduler/scheduler.h"
+#include "runtime/scheduler/client.h"
 #include "spool/query/jobs.h"
 #include "spool/store/reading.h"
 

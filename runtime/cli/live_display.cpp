@@ -30,33 +30,31 @@ std::vector<Cell> row_of(const JobRecord& job) {
           {detail, Colour::dim}};
 }
 
-Table bar_of(const Progress& progress, WallTime started) {
+Table bar_of(const Progress& progress, WallTime started, bool cancels) {
   const size_t filled = bar_width * progress.ended / progress.jobs;
   std::vector<Cell> row = {
       {fmt::format("[{:=<{}}{:<{}}]", "", filled, "", bar_width - filled), Colour::bold},
       {fmt::format("{}/{} ended", progress.ended, progress.jobs)}};
   if (progress.failed > 0) row.push_back({fmt::format("{} failed", progress.failed), Colour::red});
   row.push_back({elapsed_text(started)});
-  row.push_back({"Ctrl-C cancels", Colour::dim});
+  if (!progress.waiting.empty()) row.push_back({"waiting " + progress.waiting, Colour::yellow});
+  row.push_back({cancels ? "Ctrl-C cancels" : "Ctrl-C leaves the jobs running", Colour::dim});
   return {.columns = std::vector<Column>(row.size()), .rows = {row}};
 }
 
 }  // namespace
 
-void LiveDisplay::job_ended(const JobRecord& job) {
-  recent_.push_back(row_of(job));
-  if (recent_.size() > recent_jobs) recent_.pop_front();
-}
-
 void LiveDisplay::draw(const Progress& progress) {
+  for (const JobRecord& job : progress.lately_ended) recent_.push_back(row_of(job));
+  while (recent_.size() > recent_jobs) recent_.pop_front();
   Table jobs{.columns = std::vector<Column>(5), .rows = {recent_.begin(), recent_.end()}};
-  for (const JobRecord* job : progress.running) jobs.rows.push_back(row_of(*job));
+  for (const JobRecord& job : progress.running) jobs.rows.push_back(row_of(job));
   // A line that scrolled off the screen, or wrapped, could not be erased.
   const size_t room = std::max<size_t>(terminal_rows(stderr), 2) - 2;
   if (jobs.rows.size() > room) jobs.rows.erase(jobs.rows.begin(), jobs.rows.end() - room);
   Style style = fitted_style_of(stderr);
   --style.width;
-  replace_with(jobs.text(style) + bar_of(progress, started_).text(style));
+  replace_with(jobs.text(style) + bar_of(progress, started_, cancels_).text(style));
 }
 
 void LiveDisplay::replace_with(std::string_view text) {

@@ -1,7 +1,7 @@
 #include "runtime/cli/purge_command.h"
 
 #include "runtime/cli/terminal.h"
-#include "runtime/scheduler/scheduler.h"
+#include "runtime/scheduler/client.h"
 #include "spool/base/text.h"
 #include "spool/catalog/job_catalog.h"
 #include "spool/query/purge_plan.h"

@@ -1,7 +1,7 @@
 #include "runtime/cli/backlog.h"
 #include "runtime/cli/commands.h"
 #include "runtime/cli/terminal.h"
-#include "runtime/scheduler/scheduler.h"
+#include "runtime/scheduler/client.h"
 #include "spool/query/user_query.h"
 
 namespace booth {

@@ -1,7 +1,7 @@
 #include "runtime/cli/commands.h"
 #include "runtime/cli/follow.h"
 #include "runtime/cli/terminal.h"
-#include "runtime/scheduler/scheduler.h"
+#include "runtime/scheduler/client.h"
 #include "spool/report/job_json.h"
 #include "spool/report/junit.h"
 #include "spool/store/reading.h"
@@ -57,7 +57,7 @@ Result<ExitStatus> status_command(const StatusArguments& arguments) {
                                                           : find_jobs(database, arguments.job);
   if (!jobs) return refuse(jobs.error().message);
   if (!arguments.junit.empty()) BOOTH_TRY(write_junit(store, *jobs, arguments.junit));
-  const WaitReason reason = [](JobId) { return "for a free core"; };
+  const WaitReason reason = wait_reasons(store.home(), *jobs);
   if (arguments.json) {
     put("{\"jobs\": ");
     BOOTH_TRY(write_jobs_json(database, *jobs, reason, put_out));

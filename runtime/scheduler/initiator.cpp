@@ -1,146 +1,142 @@
 #include "runtime/scheduler/initiator.h"
 
 #include <fcntl.h>
-#include <sys/prctl.h>
+#include <spawn.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
 
+#include "runtime/scheduler/run_folder.h"
 #include "runtime/steps/step_clock.h"
+#include "spool/base/processes.h"
 
 namespace booth {
 namespace {
 
-// The device stops a kernel at its deadline and can say where it was; this is its time to do so.
-constexpr std::chrono::seconds kernel_grace{2};
+// The device stops a kernel at its deadline and can say where it was, and a host program has a
+// second to tidy up; this is their time to do so.
+constexpr std::chrono::seconds grace{3};
 
-using FrameLength = uint64_t;
-
-void send_frame(int pipe, const Message& message) {
-  std::string frame(sizeof(FrameLength), '\0');
-  wire::put(frame, message);
-  const FrameLength length = frame.size() - sizeof length;
-  std::memcpy(frame.data(), &length, sizeof length);
-  if (!write_all(pipe, frame, "to the scheduler")) _exit(1);
-}
-
-/// Never returns or unwinds, so that nothing the scheduler had open, SQLite least of all, is closed
-/// or flushed by the child.
-[[noreturn]] void live_as_child(pid_t scheduler, int pipe,
-                                const std::function<void(const Send&)>& work) noexcept {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != scheduler) _exit(1);
-  prctl(PR_SET_NAME, "booth-initiator");
-  sigset_t none;
-  sigemptyset(&none);
-  sigprocmask(SIG_SETMASK, &none, nullptr);
-  work([pipe](const Message& message) { send_frame(pipe, message); });
-  _exit(0);
-}
-
-Interruption death_by(int status, bool in_kernel) {
-  const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-  if (signal == SIGKILL) {
-    return {"S878",
-            "BTH0531E the job's process was killed (SIGKILL), as happens when memory runs out"};
-  }
-  const char* name = signal != 0 ? sigabbrev_np(signal) : nullptr;
-  if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP) {
-    return {"S222", fmt::format("BTH0532E the job was cancelled (SIG{})", name)};
-  }
-  const char* code = in_kernel                               ? "G0FF"
-                     : signal == SIGSEGV || signal == SIGBUS ? "S0C4"
-                     : signal == SIGFPE                      ? "S0C9"
-                                                             : "S0C1";
-  return {code, fmt::format("BTH0533E the job's process died ({}) {}",
-                            name != nullptr ? fmt::format("SIG{}", name)
-                                            : fmt::format("wait status {}", status),
-                            in_kernel ? "while the kernel ran" : "outside any kernel")};
+Result<pid_t> spawn(const Home& home, uint64_t mark, int socket, const Initiator::Tools& tools) {
+  std::array<std::string, 6> words = {
+      program_invocation_name, initiator_option,         home.folder,
+      std::to_string(mark),    std::to_string(getpid()), tools.compiler_build};
+  std::array<char*, words.size() + 1> pointers{};
+  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, socket, initiator_socket);
+  posix_spawn_file_actions_adddup2(&actions, tools.compiler_socket, initiator_compiler);
+  pid_t id = 0;
+  // By this name it is the scheduler's own build, even if the file has been replaced.
+  errno = posix_spawn(&id, "/proc/self/exe", &actions, nullptr, pointers.data(), environ);
+  const Result<pid_t> result = errno == 0 ? Result<pid_t>(id) : os_error("start an initiator");
+  posix_spawn_file_actions_destroy(&actions);
+  return result;
 }
 
 }  // namespace
 
-Result<std::unique_ptr<Initiator>> Initiator::start(const std::function<void(const Send&)>& work) {
+Result<std::unique_ptr<Initiator>> Initiator::start(const Home& home, const Tools& tools) {
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return os_error("make a pipe for an initiator");
-  Descriptor reading(ends[0]);
-  const Descriptor writing(ends[1]);
-  fcntl(reading.get(), F_SETFL, O_NONBLOCK);
-  const pid_t scheduler = getpid();
-  const pid_t child = fork();
-  if (child < 0) return os_error("start an initiator");
-  if (child == 0) live_as_child(scheduler, writing.get(), work);
-  return std::make_unique<Initiator>(child, std::move(reading));
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    return os_error("make a socket for an initiator");
+  }
+  std::unique_ptr<Initiator> initiator(new Initiator);
+  initiator->connection = Connection(Descriptor(ends[0]));
+  const Descriptor theirs(ends[1]);
+  fcntl(ends[0], F_SETFL, O_NONBLOCK);
+  initiator->mark_ = new_mark();
+  initiator->journal = BOOTH_TRY(Journal::create(RunFolder(home).journal_file(initiator->mark_)));
+  const Result<pid_t> id = spawn(home, initiator->mark_, theirs.get(), tools);
+  if (!id) remove_initiator_files(home, initiator->mark_);
+  initiator->id_ = BOOTH_TRY(id);
+  return initiator;
 }
 
 Initiator::~Initiator() {
-  if (ended_) return;
-  ::kill(process_, SIGKILL);
-  TEMP_FAILURE_RETRY(waitpid(process_, nullptr, 0));
+  if (id_ != 0 && !status_) reap();
 }
 
-void Initiator::receive() {
-  std::array<char, 65536> bytes;
-  const ssize_t count = TEMP_FAILURE_RETRY(read(pipe_.get(), bytes.data(), bytes.size()));
-  if (count > 0) {
-    partial_.append(bytes.data(), count);
-    take_messages();
-  } else if (count == 0 || errno != EAGAIN) {
-    reap();
+void Initiator::observe(const News& news) {
+  if (const auto* watch = std::get_if<Watch>(&news)) watch_ = *watch;
+  if (std::holds_alternative<StepEnded>(news) || std::holds_alternative<StintEnded>(news)) {
+    watch_ = {};
+    killed_for_.reset();  // The step that was late ended by itself, and the next is not to blame.
   }
-}
-
-void Initiator::take_messages() {
-  std::string_view rest = partial_;
-  for (FrameLength length = 0; rest.size() >= sizeof length;) {
-    std::memcpy(&length, rest.data(), sizeof length);
-    if (rest.size() - sizeof length < length) break;
-    Result<Message> message = decode<Message>(rest.substr(sizeof length, length), "a message");
-    rest.remove_prefix(sizeof length + length);
-    if (!message) {
-      kill_as_damaged();
-    } else if (auto* watch = std::get_if<Watch>(&*message)) {
-      watch_ = std::move(*watch);
-    } else {
-      watch_ = {};
-      inbox.push_back({*std::move(message), wall_time_now()});
-    }
-  }
-  partial_.erase(0, partial_.size() - rest.size());
-}
-
-void Initiator::reap() {
-  // Only its end closes the pipe, unless a kernel went very wrong; the status is set by then.
-  ::kill(process_, SIGKILL);
-  int status = 0;
-  TEMP_FAILURE_RETRY(waitpid(process_, &status, 0));
-  ended_ = true;
-  if (!interruption_) interruption_ = death_by(status, watch_.in_kernel);
 }
 
 Initiator::Clock::time_point Initiator::deadline() const {
-  if (!watch_.deadline || interruption_) return Clock::time_point::max();
+  if (dismissed_) return *dismissed_ + grace;
+  if (!watch_.deadline || is_leaving_) return Clock::time_point::max();
   const Clock::time_point deadline{Clock::duration(*watch_.deadline)};
-  return watch_.in_kernel ? deadline + kernel_grace : deadline;
+  return watch_.in_kernel || watch_.in_program ? deadline + grace : deadline;
 }
 
 void Initiator::enforce_deadline(Clock::time_point now) {
   if (now < deadline()) return;
-  kill({watch_.in_kernel ? "G002" : "S322", overrun_cause(watch_.limit, watch_.in_kernel)});
+  if (std::exchange(dismissed_, std::nullopt)) {
+    ::kill(id_, SIGKILL);
+  } else {
+    kill({watch_.in_kernel ? "G002" : "S322", overrun_cause(watch_.limit, watch_.in_kernel)});
+  }
 }
 
-void Initiator::kill(Interruption reason) {
-  if (interruption_) return;
-  interruption_ = std::move(reason);
-  ::kill(process_, SIGKILL);
+void Initiator::dismiss() {
+  if (std::exchange(is_leaving_, true) || status_) return;
+  dismissed_ = Clock::now();
+  ::kill(id_, SIGTERM);
 }
 
-void Initiator::kill_as_damaged() {
-  kill({"G0FF",
-        "BTH0533E the job's process sent a damaged report; a kernel may have overwritten it"});
+void Initiator::kill(Stoppage reason) {
+  is_leaving_ = true;
+  killed_for_ = std::move(reason);
+  if (!status_) ::kill(id_, SIGKILL);
+}
+
+void Initiator::reap() {
+  // Only its end closes the socket, unless a kernel went very wrong; the status is set by then.
+  ::kill(id_, SIGKILL);
+  int status = 0;
+  TEMP_FAILURE_RETRY(waitpid(id_, &status, 0));
+  status_ = status;
+  is_leaving_ = true;
+  dismissed_.reset();
+  if (is_busy) end_marked_processes(mark_);
+}
+
+Stoppage Initiator::interruption(bool memory_ran_out) const {
+  if (killed_for_) return *killed_for_;
+  const int signal = WIFSIGNALED(*status_) ? WTERMSIG(*status_) : 0;
+  if (signal == SIGKILL && memory_ran_out) {
+    return {"S878", "BTH0531E the system killed the job's process, because memory ran out"};
+  }
+  const char* name = signal != 0 ? sigabbrev_np(signal) : nullptr;
+  const std::string how =
+      name != nullptr ? fmt::format("SIG{}", name) : fmt::format("wait status {}", *status_);
+  if (signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP) {
+    return {"S2F3", fmt::format("BTH0534E the job's initiator was killed ({})", how)};
+  }
+  if (signal == SIGXCPU) return {"S322", "BTH0530E the step passed its submitter's `ulimit -t`"};
+  const char* code = watch_.in_kernel                        ? "G0FF"
+                     : signal == SIGSEGV || signal == SIGBUS ? "S0C4"
+                     : signal == SIGFPE                      ? "S0C9"
+                                                             : "S0C1";
+  return {code, fmt::format("BTH0533E the job's process died ({}) {}", how,
+                            watch_.in_kernel ? "while the kernel ran" : "outside any kernel")};
+}
+
+void remove_initiator_files(const Home& home, uint64_t mark) {
+  const RunFolder run(home);
+  std::error_code left_for_the_next_scheduler;
+  std::filesystem::remove_all(run.scratch_folder(mark), left_for_the_next_scheduler);
+  unlink(run.working_file(mark).c_str());
+  unlink(run.journal_file(mark).c_str());
 }
 
 }  // namespace booth

@@ -4,56 +4,92 @@
 
 #include <deque>
 
-#include "runtime/scheduler/ledger.h"
+#include "runtime/scheduler/connection.h"
+#include "runtime/scheduler/job_queue.h"
+#include "runtime/scheduler/journal.h"
+#include "runtime/scheduler/submitter.h"
+#include "spool/store/home.h"
 
 namespace booth {
 
-/// The scheduler's handle on a process that runs one job. The process dies with the scheduler's
-/// process, or with this object.
+/// What an initiator says over its socket; all else is in its journal. The scheduler sends it
+/// assignments, and an empty message in answer to `full`.
+enum class Bell : char {
+  news,        ///< The scheduler asked to be woken.
+  full,        ///< It waits until its journal has been committed.
+  job_over,    ///< It is free, and its job has ended.
+  stint_over,  ///< It is free, and its job has more to do.
+  retiring,    ///< Its stint is over, and so is its life.
+};
+
+inline constexpr const char* initiator_option = "--initiator";
+inline constexpr int initiator_socket = 3;
+inline constexpr int initiator_compiler = 4;
+
+/// The initiator's own side: the program, as the scheduler starts it. Returns the exit status.
+int serve_as_initiator(std::span<char* const> words);
+
+/// The scheduler's handle on a process that runs job after job.
 class Initiator {
  public:
   using Clock = std::chrono::steady_clock;
-  struct Received {
-    Message message;
-    WallTime time;
+  struct Tools {
+    int compiler_socket = -1;
+    std::string compiler_build;
+  };
+  struct Stint {
+    Task task;
+    uint64_t number = 0;
   };
 
-  /// Forks, and runs `work` in the child. The caller must have no other threads.
-  static Result<std::unique_ptr<Initiator>> start(const std::function<void(const Send&)>& work);
-  Initiator(pid_t process, Descriptor pipe) : process_(process), pipe_(std::move(pipe)) {}
+  static Result<std::unique_ptr<Initiator>> start(const Home& home, const Tools& tools);
   Initiator(const Initiator&) = delete;
   Initiator& operator=(const Initiator&) = delete;
+  /// Ends the process and all that it started. Its files stay.
   ~Initiator();
 
-  /// Readable when `receive` has something to do.
-  int descriptor() const { return pipe_.get(); }
-  /// Adds what has arrived to `inbox`, without waiting, and notices the end of the process.
-  void receive();
+  uint64_t mark() const { return mark_; }
 
-  /// When `enforce_deadline` should next be called.
+  /// Takes note of news, for the sake of deadlines.
+  void observe(const News& news);
+
+  /// When `enforce_deadline` should next be called, with the journal read to its end.
   Clock::time_point deadline() const;
   void enforce_deadline(Clock::time_point now);
 
-  /// The first reason given is the one that is kept.
-  void kill(Interruption reason);
-  void kill_as_damaged();
+  /// Asks it to end, and makes it end if it is slow to.
+  void dismiss();
+  void kill(Stoppage reason);
+  bool is_leaving() const { return is_leaving_; }
 
-  bool has_ended() const { return ended_; }
-  /// Once it has ended: the abend that its job gets if it had more to do.
-  const Interruption& interruption() const { return *interruption_; }
+  /// Once its socket has closed: waits for it, and ends what it left running.
+  void reap();
+  bool has_ended() const { return status_.has_value(); }
+  /// After `reap` and its last news: what a step that it was running gets.
+  Stoppage interruption(bool memory_ran_out) const;
 
-  std::deque<Received> inbox;
+  Connection connection;
+  Journal journal;
+  uint64_t committed = 0;                  ///< The journal's position in the spool.
+  std::optional<ProcessSettings> process;  ///< Fixed by its first assignment.
+  std::optional<Task> task;                ///< That it has slots for.
+  std::deque<Stint> unread;                ///< Whose end has not been read from the journal.
+  bool is_busy = false;                    ///< Until it rings that its stint is over.
+  bool waits_for_room = false;
 
  private:
-  void take_messages();
-  void reap();
+  Initiator() = default;
 
-  pid_t process_;
-  Descriptor pipe_;
-  std::string partial_;
+  pid_t id_ = 0;
+  uint64_t mark_ = 0;
   Watch watch_;
-  bool ended_ = false;
-  std::optional<Interruption> interruption_;
+  std::optional<Clock::time_point> dismissed_;
+  std::optional<Stoppage> killed_for_;
+  std::optional<int> status_;
+  bool is_leaving_ = false;
 };
+
+/// Removes the files of an initiator that has gone.
+void remove_initiator_files(const Home& home, uint64_t mark);
 
 }  // namespace booth

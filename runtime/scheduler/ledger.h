@@ -1,56 +1,81 @@
 #pragma once
 
-#include "runtime/deck/job.h"
+#include <list>
+#include <set>
+
 #include "runtime/scheduler/job_state.h"
-#include "runtime/scheduler/route_files.h"
-#include "runtime/steps/messages.h"
+#include "runtime/steps/news.h"
+#include "spool/store/output_writer.h"
 
 namespace booth {
 
-/// Why a job stopped short, if it did.
-struct Interruption {
-  std::string code;
-  std::string cause;
-};
-
-/// Queues the job, and returns its id.
-Result<JobId> enter_job(Store& store, SubmissionId submission, const Job& job);
-
-/// Writes what happens to one job into the spool: its events, steps, routed outputs and job log.
-/// Call it inside a commit.
+/// One job's page in the spool, while things happen to it. It gathers changes until `flush`, so a
+/// short job's rows are each written once. Use it inside a transaction, and flush before its end.
 class Ledger {
  public:
-  /// `job` may be null for a job that is only to be ended. Otherwise it must outlive the ledger.
-  static Result<Ledger> open(Store& store, JobId id, const Job* job, RouteFiles* files);
+  static Result<Ledger> open(Store& store, JobId id);
 
   const JobRecord& record() const { return record_; }
+  bool is_cancelled() const { return is_cancelled_; }
+  /// Whether any of the job's stints has begun.
+  bool has_begun() const { return has_begun_; }
 
-  Status dispatch(WallTime time);
-  /// False for a message that cannot come next, which is left out.
-  Result<bool> add(const Message& message, WallTime time);
+  /// The one place where a job's state changes. An event that cannot happen is refused, and changes
+  /// nothing.
+  Status apply(JobEvent event, WallTime time);
 
-  /// If the event ends the job, records its outcome. `interruption` abends the step that was
-  /// running, or else the job; it is ignored if the job had no more to do.
-  Status stop(JobEvent event, const Interruption& interruption, WallTime time);
+  /// False for news that cannot be true, which is left out.
+  Result<bool> add(News news);
+
+  /// Ends the job with no initiator's help: steps that were running get `own`'s abend, and the rest
+  /// are flushed.
+  Status cut_short(JobEvent event, JobEnd own, bool keeps_results);
+
+  /// After the machine died, the next step may have started unseen. Takes it to be running.
+  Status suspect_next_step();
+
+  /// Large pieces of output are dropped from now on, and the job then abends SB37.
+  void spare_the_disk() { spares_disk_ = true; }
+
+  Status log(std::string_view message);
+  Status flush();
+
+  /// What an initiator needs for the strand.
+  std::vector<PastStep> history(const Strand& strand = {}) const;
+  /// When the strand's running step began; none if none runs, and the epoch if it is not known.
+  std::optional<WallTime> running_since(const Strand& strand) const;
+
+  /// To be removed once the job's end is synced.
+  std::vector<Path> unwanted;
 
  private:
-  Ledger(Store& store, JobRecord record, const Job* job, RouteFiles* files)
-      : store_(&store), record_(std::move(record)), job_(job), files_(files) {}
+  Ledger(Store& store, JobRecord record) : store_(&store), record_(std::move(record)) {}
 
-  /// The first step that has not ended, unless an earlier one failed.
-  std::optional<size_t> current_step() const;
-  Status end_step(size_t index, const StepReport& report, WallTime time);
-  Status interrupt(const Interruption& interruption, JobEnd& end, WallTime time);
-  Status write(std::string_view step, const OutputPiece& piece, std::string output_class);
-  void write_file(const Route& route, std::string_view text);
-  Status log(WallTime time, std::string_view message);
+  Result<bool> take(const StintBegan& news);
+  Result<bool> take(const StepBegan& news);
+  Result<bool> take(const Watch&) { return true; }
+  Result<bool> take(const Printed& news);
+  Result<bool> take(const Launched& news);
+  Result<bool> take(StepEnded& news);
+  Result<bool> take(StintEnded& news);
+  Status end(JobEnd end, bool keeps_results);
+  Status write(const OutputKey& key, std::string_view tag, std::string_view text);
+  Status write_own(const char* dd, std::string_view text);
+  StepRange range_of(const Strand& strand) const;
 
   Store* store_;
   JobRecord record_;
-  const Job* job_;
-  RouteFiles* files_;
-  std::optional<WallTime> step_started_;
-  std::string route_failure_;
+  std::vector<Remains> remains_;
+  std::map<uint32_t, WallTime> began_;  ///< Of running steps.
+  std::set<uint32_t> changed_steps_;
+  std::list<OutputWriter> outputs_;
+  bool job_has_changed_ = false;
+  bool had_outputs_ = false;
+  bool has_begun_ = false;
+  bool has_kept_folder_ = false;
+  bool is_cancelled_ = false;
+  bool spares_disk_ = false;
+  bool has_lost_output_ = false;
 };
 
 }  // namespace booth

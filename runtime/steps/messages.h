@@ -4,23 +4,13 @@
 
 #include "spool/store/records.h"
 
-// What an initiator tells the scheduler. Steps start in order, so no message names its step.
+// What a verb reports.
 namespace booth {
 
 struct OutputPiece {
   std::string dd;
   std::string tag;
   std::string text;
-  BOOTH_FIELDS(dd, tag, text)
-};
-
-struct JobStarted {
-  std::string expanded_deck;
-  BOOTH_FIELDS(expanded_deck)
-};
-
-struct StepStarted {
-  BOOTH_FIELDS()
 };
 
 /// Replaces the last one. The scheduler ends an initiator that passes its deadline.
@@ -41,7 +31,6 @@ struct StepReport {
   std::optional<ValidationRecord> validation;
   AbendPlace abend_place;
   std::vector<std::string> inputs;  ///< The user's files that a compile read, headers too.
-  BOOTH_FIELDS(end, outputs, system_messages, launches, validation, abend_place)
 
   /// Adds to SYSPRINT. A tagged record stands on lines of its own.
   void print(std::string_view text, std::string_view tag = {});
@@ -54,8 +43,7 @@ struct StepReport {
   void abend(std::string code, std::string_view cause);
 };
 
-using Message = std::variant<JobStarted, StepStarted, Watch, StepReport>;
-using Send = std::function<void(const Message&)>;
+using Send = std::function<void(const Watch&)>;
 
 inline constexpr int rc_warning = 4;
 inline constexpr int rc_mismatch = 8;

@@ -26,7 +26,6 @@ void StepClock::start_step(const Step& step) {
   if (step.time) limit_to("step's", *step.time, {});
   if (job_time_) limit_to("job's", *job_time_, job_used_);
   if (!step.time && !job_time_) limit_to("default", default_step_time, {});
-  send_(StepStarted{});
   watch(false);
 }
 
@@ -34,6 +33,20 @@ double StepClock::end_step() {
   const Clock::duration used = Clock::now() - started_;
   job_used_ += used;
   return seconds_of(used);
+}
+
+std::optional<StepClock::Limit> StepClock::narrow(std::optional<std::chrono::milliseconds> time) {
+  if (!time || Clock::now() + *time >= deadline()) return std::nullopt;
+  return Limit{
+      std::exchange(allowed_, Clock::now() + *time - started_),
+      std::exchange(limit_, "the step's time limit of " + duration_text(seconds_of(*time)))};
+}
+
+void StepClock::restore(const std::optional<Limit>& limit) {
+  if (!limit) return;
+  allowed_ = limit->allowed;
+  limit_ = limit->text;
+  watch(false);
 }
 
 void StepClock::start_launches(bool alone) {

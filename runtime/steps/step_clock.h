@@ -25,6 +25,15 @@ class StepClock {
   /// Returns the step's seconds.
   double end_step();
 
+  struct Limit {
+    Clock::duration allowed;
+    std::string text;
+  };
+  /// For a step in a loop, which has the lesser of its own time and what the loop has left. Returns
+  /// what to `restore` afterwards, if anything.
+  std::optional<Limit> narrow(std::optional<std::chrono::milliseconds> time);
+  void restore(const std::optional<Limit>& limit);
+
   /// The device keeps the deadline in between, and is given a moment to report it.
   void start_launches(bool alone);
   void end_launches(bool alone);

@@ -129,8 +129,11 @@ Result<JobSelection> find_jobs(Database& database, std::string_view job) {
   if (lower_case(job) == "last") {
     return jobs_of_submissions(database, "SELECT max(submission) FROM job");
   }
-  const auto id = BOOTH_TRY(database.integer("SELECT id FROM job WHERE id = ?1", {parse_id(job)}));
-  return id ? JobSelection(*id, *id) : latest_run_of(database, job);
+  const size_t dash = job.find('-');
+  const JobSelection ids = BOOTH_TRY(select_ids(
+      database, "SELECT id FROM job WHERE id BETWEEN ?1 AND ?2 ORDER BY id",
+      {parse_id(job.substr(0, dash)), parse_id(job.substr(dash == job.npos ? 0 : dash + 1))}));
+  return ids.empty() ? latest_run_of(database, job) : ids;
 }
 
 Result<JobSelection> jobs_submitted_since(Database& database, WallTime time) {

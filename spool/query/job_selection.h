@@ -5,9 +5,9 @@
 
 namespace booth {
 
-/// The jobs that `job` names: an id (`JOB00042` or `42`), a name (every member of its latest run)
-/// or `last` (the latest submission, if there is one). Any other text is an error that offers the
-/// nearest name.
+/// The jobs that `job` names: an id (`JOB00042` or `42`), a range of them (`42-57`), a name (every
+/// member of its latest run) or `last` (the latest submission, if there is one). Any other text is
+/// an error that offers the nearest name.
 Result<JobSelection> find_jobs(Database& database, std::string_view job);
 
 Result<JobSelection> jobs_of_submission(Database& database, SubmissionId submission);

@@ -123,12 +123,33 @@ Result<std::optional<int64_t>> Database::integer(std::string_view sql,
 }
 
 Status Database::transaction(Access access, const std::function<Status()>& work) {
-  // A transaction that began as a reader cannot wait for the write lock, so writers take it first.
-  BOOTH_TRY(run(access == Access::write ? "BEGIN IMMEDIATE" : "BEGIN"));
+  BOOTH_TRY(begin(access));
   Status status = work();
-  if (status) status = run("COMMIT");
+  BOOTH_TRY(end(static_cast<bool>(status)));
+  return status;
+}
+
+Status Database::begin(Access access) {
+  // A transaction that began as a reader cannot wait for the write lock, so writers take it first.
+  return run(access == Access::write ? "BEGIN IMMEDIATE" : "BEGIN");
+}
+
+Status Database::end(bool commits) {
+  Status status = commits ? run("COMMIT") : Status();
   if (sqlite3_get_autocommit(connection()) == 0) BOOTH_TRY(run("ROLLBACK"));
   return status;
+}
+
+// `PRAGMA synchronous` cannot change within a transaction, and a batch learns only at its end that
+// someone waits for it. A rollback journal is closed by now, and its commit has been synced.
+Status Database::sync() {
+  sqlite3_file* log = nullptr;
+  sqlite3_file_control(connection(), "main", SQLITE_FCNTL_JOURNAL_POINTER,
+                       static_cast<void*>(&log));
+  if (log == nullptr || log->pMethods == nullptr ||
+      log->pMethods->xSync(log, SQLITE_SYNC_NORMAL | SQLITE_SYNC_DATAONLY) == SQLITE_OK)
+    return {};
+  return os_error("write " + file_.string());
 }
 
 }  // namespace booth

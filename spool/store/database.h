@@ -46,6 +46,13 @@ class Database {
   /// Commits what `work` did, or undoes it if `work` fails. A `read` sees one state of the file.
   Status transaction(Access access, const std::function<Status()>& work);
 
+  /// For a transaction that outlasts one call. `end` commits it, or else undoes it.
+  Status begin(Access access);
+  Status end(bool commits);
+
+  /// Puts what has been committed on the disk.
+  Status sync();
+
   /// Steps a prepared statement to its end and resets it. False if it failed.
   static bool visit_rows(sqlite3_stmt* statement, const RowVisitor& visit);
 

@@ -1,8 +1,11 @@
 #include "spool/store/home.h"
 
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdlib>
 
@@ -50,6 +53,16 @@ Result<Home> home_from_environment() {
   const Path whole = std::filesystem::absolute(folder, failure);
   if (failure) return error("cannot find {}: {}", folder.string(), failure.message());
   return Home{whole};
+}
+
+bool is_on_network(const Home& home) {
+  // NFS, SMB and its two successors, Ceph, AFS, Lustre, GPFS and BeeGFS.
+  constexpr std::array<uint32_t, 9> kinds = {0x6969,     0x517B,     0xFF534D42,
+                                             0xFE534D42, 0x00C36400, 0x5346414F,
+                                             0x0BD00BD0, 0x47504653, 0x19830326};
+  struct statfs volume{};
+  return statfs(home.folder.c_str(), &volume) == 0 &&
+         std::ranges::count(kinds, static_cast<uint32_t>(volume.f_type)) > 0;
 }
 
 Status prepare_home(const Home& home) {

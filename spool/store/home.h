@@ -23,6 +23,9 @@ struct Home {
 /// $BOOTH_HOME, or else `booth` under $XDG_STATE_HOME or ~/.local/state.
 Result<Home> home_from_environment();
 
+/// Whether other hosts may see the folder too, where SQLite's write-ahead log is not safe.
+bool is_on_network(const Home& home);
+
 /// Makes what is missing, for its owner's eyes only. A folder that already holds other things keeps
 /// its mode. Refuses a spool or cache that belongs to another user.
 Status prepare_home(const Home& home);

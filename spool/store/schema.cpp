@@ -104,6 +104,7 @@ CREATE VIEW snaps AS SELECT job, step, name, type, value, shape, hash FROM snap;
 // `claim` is of the boot in which the job may have been started. A step's `remains` are what a
 // later initiator needs of it, in the form of runtime/steps/history.h.
 constexpr std::string_view scheduler_tables = R"sql(
+CREATE TABLE journal (mark INTEGER PRIMARY KEY, position INTEGER NOT NULL);
 CREATE TABLE deck (id INTEGER PRIMARY KEY, hash TEXT NOT NULL UNIQUE, snapshot BLOB NOT NULL);
 ALTER TABLE submission ADD COLUMN ticket TEXT;
 ALTER TABLE submission ADD COLUMN deck_id INTEGER;

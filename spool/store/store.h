@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "spool/store/database.h"
 #include "spool/store/home.h"
 #include "spool/store/records.h"
@@ -19,26 +17,35 @@ class Store {
   /// cut too.
   Status commit(const std::function<Status()>& work, Durability durability = Durability::cache);
 
-  /// This process owns the submission until it dies.
-  Result<SubmissionId> add_submission(WallTime time);
-  /// Fails if the spool was deleted meanwhile, which SQLite would not notice.
+  /// For the scheduler, until it dies: no other release upgrades the spool meanwhile.
+  Status own();
+  /// Fails if the spool was deleted or replaced, which SQLite would not notice.
+  Status check_still_there();
+
+  /// `snapshot` is that of its decks; submissions that have the same share it.
+  Result<SubmissionId> add_submission(WallTime time, std::string_view ticket = {},
+                                      std::string_view snapshot = {});
   Status end_submission(SubmissionId id, WallTime time);
-  /// Those that have not ended, and whose owner is dead.
-  Result<std::vector<SubmissionId>> abandoned_submissions();
 
-  /// Queues a job with its steps pending.
-  Result<JobId> add_job(const JobRecord& job, std::span<const SymbolRecord> symbols);
-  Result<JobState> job_state(JobId job);
-  /// Logs the event, with the state that it leads to.
-  Status add_event(JobId job, std::string_view event, JobState state, WallTime time);
-  /// Steps that never started are flushed.
-  Status end_job(JobId job, const JobEnd& end);
+  /// With its steps pending.
+  Result<JobId> add_job(const JobRecord& job, std::span<const SymbolRecord> symbols,
+                        uint64_t ordinal = 0);
+  /// Its state, times and end.
+  Status update_job(const JobRecord& job);
+  /// Notes the boot in which these may be started; none for jobs that are sure not to have been.
+  Status claim_jobs(JobId first, JobId last, std::optional<int64_t> boot);
 
-  Status start_step(JobId job, size_t step);
-  Status end_step(JobId job, size_t step, const StepEnd& end);
+  Status add_event(JobId job, std::string_view event, WallTime time);
+  Result<bool> has_event(JobId job, std::string_view event);
 
-  /// Adds any bytes to an output, starting on a new line.
-  Status append(JobId job, const OutputKey& output, std::string_view tag, std::string_view bytes);
+  Status update_step(JobId job, size_t step, StepState state, const StepEnd& end,
+                     std::string_view remains);
+  Result<std::vector<std::string>> remains_of_steps(JobId job);
+
+  /// How much of an initiator's journal the spool has.
+  Result<uint64_t> journal_position(uint64_t mark);
+  Status set_journal_position(uint64_t mark, uint64_t position);
+  Status forget_journal(uint64_t mark);
 
   Status add_launches(JobId job, std::string_view step, const LaunchRecord& launches);
   Status add_validation(JobId job, std::string_view step, const ValidationRecord& validation);
@@ -51,8 +58,7 @@ class Store {
  private:
   Home home_;
   Database database_;
-  Descriptor owners_;  ///< The owner of submission N holds a lock on byte N.
-  std::set<SubmissionId> owned_;
+  Descriptor owners_;  ///< Byte 0 is locked while the spool is opened, and byte 1 by its scheduler.
 };
 
 /// The enumerator whose name the spool holds.

@@ -274,9 +274,9 @@ TEST_F(Spool, FailedCommitLeavesNothing) {
 }
 
 TEST_F(Spool, RemovalUnderASubmissionIsNoticed) {
-  const SubmissionId submission = *store.add_submission({});
+  ASSERT_TRUE(store.check_still_there());
   std::filesystem::remove_all(home.folder);
-  EXPECT_THAT(store.end_submission(submission, {}).error().message, HasSubstr("was removed"));
+  EXPECT_THAT(store.check_still_there().error().message, HasSubstr("was removed"));
 }
 
 TEST_F(Spool, MigrationKeepsJobsAndIsWholeOrNotAtAll) {

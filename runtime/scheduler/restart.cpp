@@ -1,0 +1,321 @@
+#include "runtime/scheduler/restart.h"
+
+#include <algorithm>
+#include <set>
+
+#include "runtime/deck/deck.h"
+#include "runtime/scheduler/ledger.h"
+#include "runtime/scheduler/submission_file.h"
+#include "runtime/steps/fingerprints.h"
+#include "runtime/steps/job_log.h"
+#include "runtime/steps/kept_results.h"
+#include "spool/base/spelling.h"
+#include "spool/query/jobs.h"
+
+namespace booth {
+namespace {
+
+constexpr size_t most_notes = 20;
+
+Result<JobId> latest_restart_of(Database& database, JobId job) {
+  while (const auto next =
+             BOOTH_TRY(database.integer("SELECT id FROM job WHERE restart_of = ?1", {job})))
+    job = *next;
+  return job;
+}
+
+bool is_unsuccessful(const JobRecord& job) {
+  // One that was skipped and never started came after a job that failed.
+  return job.end && job.end->outcome != JobOutcome::ok &&
+         (job.end->outcome != JobOutcome::skipped || !job.started);
+}
+
+bool needs_another_go(const StepRecord& step) {
+  return step.end.failed || step.state == StepState::flushed;
+}
+
+/// A step, or the first of a call.
+std::optional<size_t> find_step(const Job& job, std::string_view name) {
+  const std::string wanted = lower_case(name);
+  for (const bool exactly : {true, false}) {
+    const auto is_it = [&](const std::string& own) {
+      return exactly ? own == name : lower_case(own) == wanted;
+    };
+    for (size_t index = 0; index < job.steps.size(); ++index) {
+      if (is_it(job.steps[index].name)) return index;
+    }
+    for (const Call& call : job.calls) {
+      if (is_it(call.name)) return call.steps.first;
+    }
+  }
+  return std::nullopt;
+}
+
+/// A loop runs whole or not at all.
+size_t start_of_loop_around(const Job& job, size_t index) {
+  for (size_t outer = 0; outer < index; ++outer) {
+    const auto* loop = std::get_if<LoopStep>(&job.steps[outer].action);
+    if (loop != nullptr && loop->end > index) return outer;
+  }
+  return index;
+}
+
+/// For each step, whether it runs again. Instances of a call's matrix do not depend on each other,
+/// so each goes on from its own first failure.
+std::vector<bool> steps_to_run(const Job& job, const JobRecord& record,
+                               std::optional<size_t> from) {
+  std::vector<bool> runs(job.steps.size());
+  const auto run_from = [&](size_t index, bool with_siblings) {
+    size_t first = start_of_loop_around(job, index);
+    for (auto call = job.calls.rbegin(); call != job.calls.rend() && !with_siblings; ++call) {
+      if (call->kind != Call::Kind::instance || !call->steps.holds(first)) continue;
+      std::fill(runs.begin() + first, runs.begin() + call->steps.end, true);
+      const auto matrix = std::find_if(call, job.calls.rend(), [&](const Call& outer) {
+        return outer.kind == Call::Kind::matrix && outer.steps.holds(call->steps.first);
+      });
+      first = matrix->steps.end;
+    }
+    std::fill(runs.begin() + first, runs.end(), true);
+  };
+  if (from) run_from(*from, true);
+  for (size_t index = 0; index < runs.size() && !from; ++index) {
+    if (!runs[index] && needs_another_go(record.steps[index])) run_from(index, false);
+  }
+  // It failed for a reason that is no step's.
+  if (std::ranges::count(runs, true) == 0) run_from(0, true);
+  return runs;
+}
+
+/// The names of the steps whose results those from `first` on may use.
+std::set<std::string> sources_from(const Job& job, size_t first) {
+  std::set<std::string> names;
+  for (const Step& step : std::span(job.steps).subspan(first)) {
+    for (const BufferName& buffer : step.released) names.insert(buffer.step);
+    if (const auto* run = std::get_if<RunStep>(&step.action)) names.insert(run->module);
+    if (const auto* link = std::get_if<LinkStep>(&step.action))
+      names.insert(link->steps.begin(), link->steps.end());
+    if (const auto* check = std::get_if<ValidateStep>(&step.action))
+      names.insert(check->subject.step);
+  }
+  return names;
+}
+
+class Planner {
+ public:
+  Planner(Store& store, std::string_view from)
+      : store_(store), database_(store.database()), from_(from), writer_(store.home()) {}
+
+  Result<RestartPlan> plan(const JobSelection& named) {
+    BOOTH_TRY(choose(named));
+    for (const JobId job : chosen_.ids()) {
+      if (plan_.refusal.empty()) BOOTH_TRY(add(job));
+    }
+    if (chosen_.empty() || !plan_.refusal.empty()) return plan_;
+    plan_.ticket = BOOTH_TRY(writer_.finish(snapshot_));
+    return plan_;
+  }
+
+ private:
+  Status choose(const JobSelection& named) {
+    JobSelection& latest = plan_.latest;
+    JobSelection succeeded;
+    for (const JobId job : named.ids()) {
+      const JobId last = BOOTH_TRY(latest_restart_of(database_, job));
+      if (last != job && named.size() == 1)
+        note(fmt::format("{} was restarted before, as {}", job_label(job), job_label(last)));
+      latest.add(last, last);
+    }
+    std::string unended;
+    BOOTH_TRY(visit_jobs(database_, latest, [&](JobRecord& job) -> Status {
+      if (!job.end)
+        unended = fmt::format("{} is {}: only a job that has ended can be restarted",
+                              job_label(job.id), name_of(job.state));
+      if (job.end) (is_unsuccessful(job) ? chosen_ : succeeded).add(job.id, job.id);
+      return {};
+    }));
+    if (chosen_.empty()) plan_.refusal = unended;
+    if (chosen_.empty() && !from_.empty()) chosen_ = succeeded;
+    return {};
+  }
+
+  Status add(JobId id) {
+    const Ledger ledger = BOOTH_TRY(Ledger::open(store_, id));
+    const JobRecord& record = ledger.record();
+    const std::optional<uint64_t> ordinal = BOOTH_TRY(find_deck(record));
+    if (!ordinal) return {};
+    const Job job = BOOTH_TRY(decks_.restored(*ordinal));
+    if (job.steps.size() != record.steps.size())
+      return error("{} does not fit its stored deck", job_label(id));
+    const std::optional<size_t> from = from_.empty() ? std::nullopt : find_step(job, from_);
+    if (!from_.empty() && !from) return refuse_step(job, id);
+    const std::vector<bool> runs = steps_to_run(job, record, from);
+    const size_t first = std::ranges::find(runs, true) - runs.begin();
+
+    JobEntry entry = entry_of(job, *ordinal);
+    entry.held = false;
+    RestartEntry& restart = entry.restart.emplace(RestartEntry{id});
+    restart.notes = deck_notes_;
+    restart.notes.push_back(fmt::format("BTH0550I this is a restart of {}, from step {}",
+                                        job_label(id), job.steps[first].name));
+    const std::vector<PastStep> history = ledger.history();
+    check_results(job, id, history, runs, first);
+    for (PastStep step : history) {
+      check_inputs(job.steps[step.index], step, runs[step.index], restart);
+      if (!runs[step.index]) restart.steps.push_back(inherited(std::move(step), id));
+    }
+    BOOTH_TRY(check_predecessors(job, record));
+    writer_.add(entry);
+    return {};
+  }
+
+  /// The job's ordinal in `decks_`; none if it is refused.
+  Result<std::optional<uint64_t>> find_deck(const JobRecord& job) {
+    std::optional<int64_t> deck, ordinal;
+    BOOTH_TRY(
+        database_.run("SELECT deck_id, ordinal FROM job JOIN submission ON submission.id = "
+                      "submission WHERE job.id = ?1",
+                      {job.id}, [&](Row row) {
+                        deck = row[0].get<int64_t>();
+                        ordinal = row[1].get<int64_t>();
+                      }));
+    if (!deck || (deck_ && deck != deck_)) {
+      plan_.refusal =
+          deck ? "the jobs are of different submissions: restart each by itself"
+               : fmt::format(
+                     "{} was run by booth 0.1, which kept nothing for a restart: submit {} again",
+                     job_label(job.id), job.deck);
+      return std::optional<uint64_t>();
+    }
+    if (std::exchange(deck_, deck)) return std::optional<uint64_t>(ordinal);
+    BOOTH_TRY(database_.run("SELECT snapshot FROM deck WHERE id = ?1", {deck},
+                            [&](Row row) { snapshot_ = row[0].bytes(); }));
+    decks_ = BOOTH_TRY(Decks::restore(snapshot_));
+    for (const std::string& file : decks_.changed_files()) {
+      deck_notes_.push_back(
+          fmt::format("BTH0551W {} has changed, but a restart runs it as it was submitted; `booth "
+                      "submit` runs it as it is now",
+                      file));
+      note(deck_notes_.back());
+    }
+    return std::optional<uint64_t>(ordinal);
+  }
+
+  Status refuse_step(const Job& job, JobId id) {
+    std::vector<std::string> names;
+    names.reserve(job.steps.size());
+    for (const Step& step : job.steps) names.push_back(step.name);
+    const std::optional<std::string> nearest = nearest_spelling(from_, names);
+    plan_.refusal = fmt::format("{} has no step {}{}", job_label(id), from_,
+                                nearest ? fmt::format("; did you mean {}?", *nearest) : "");
+    return {};
+  }
+
+  /// A step that did not succeed and is not run again was bypassed on purpose, and has not passed.
+  static PastStep inherited(PastStep step, JobId earlier) {
+    if (step.end.failed || step.state == StepState::flushed) {
+      return {step.index,
+              StepState::skipped,
+              {.summary = fmt::format("bypassed by --from; {} in {}", result_text(step),
+                                      job_label(earlier))}};
+    }
+    if (step.ran() && !step.end.summary.starts_with("from JOB"))
+      step.end.summary = fmt::format("from {}: {}", job_label(earlier), step.end.summary);
+    return step;
+  }
+
+  void check_results(const Job& job, JobId id, std::span<const PastStep> history,
+                     const std::vector<bool>& runs, size_t first) {
+    std::set<std::string> sources = sources_from(job, first);
+    const Step* lost = nullptr;
+    for (auto step = history.rbegin(); step != history.rend(); ++step) {
+      const std::optional<KeptResults>& results = step->remains.results;
+      std::error_code missing;
+      if (runs[step->index] || !results || !sources.contains(job.steps[step->index].name) ||
+          std::filesystem::exists(kept_file_of(store_.home(), id, results->stint), missing)) {
+        continue;
+      }
+      first = start_of_loop_around(job, step->index);
+      lost = &job.steps[first];
+      sources = sources_from(job, first);
+    }
+    if (lost == nullptr) return;
+    plan_.refusal = fmt::format(
+        "the results of {0}'s earlier steps were not kept (see `keep`); `booth restart {0} --from "
+        "'{1}'` makes them again",
+        job_label(id), lost->name);
+  }
+
+  void check_inputs(const Step& step, const PastStep& past, bool runs_again,
+                    RestartEntry& restart) {
+    for (const Fingerprint& input : past.remains.inputs) {
+      const std::string digest = fingerprints_.digest_of(input.path);
+      if (digest == input.digest) continue;
+      const char* what = digest.empty() ? "is gone" : "has changed";
+      restart.notes.push_back(
+          runs_again
+              ? fmt::format("BTH0552I {} {} since step {} read it", input.path, what, step.name)
+              : fmt::format("BTH0553W {} {} since step {} read it, and that step's earlier result "
+                            "is used; `--from {}` runs it again",
+                            input.path, what, step.name, step.name));
+      note(restart.notes.back());
+    }
+  }
+
+  /// A job that never started must still come after what it names.
+  Status check_predecessors(const Job& job, const JobRecord& record) {
+    if (job.after.empty()) return {};
+    JobRecord root = record;
+    while (root.restart_of && !root.started) {
+      Result<JobRecord> earlier = read_job(database_, *root.restart_of);
+      if (!earlier) break;
+      root = *std::move(earlier);
+    }
+    for (const Predecessor& predecessor : job.after) {
+      if (root.started || predecessor.any_outcome ||
+          !checked_.emplace(root.submission, lower_case(predecessor.job)).second)
+        continue;
+      std::vector<JobId> members;
+      BOOTH_TRY(database_.run(
+          "SELECT id FROM job WHERE name = ?1 AND submission = ?2 AND outcome IS NOT 'ok'",
+          {predecessor.job, root.submission},
+          [&](Row row) { members.push_back(row[0].integer()); }));
+      for (const JobId member : members) {
+        const JobRecord latest =
+            BOOTH_TRY(read_job(database_, BOOTH_TRY(latest_restart_of(database_, member))));
+        if (chosen_.contains(latest.id) || (latest.end && latest.end->outcome == JobOutcome::ok))
+          continue;
+        plan_.refusal =
+            fmt::format("{} comes after {} ({}), which has not succeeded: restart that first",
+                        job_label(record.id), latest.name, job_label(latest.id));
+      }
+    }
+    return {};
+  }
+
+  void note(const std::string& text) {
+    std::vector<std::string>& notes = plan_.notes;
+    if (notes.size() > most_notes || std::ranges::count(notes, text) > 0) return;
+    notes.push_back(notes.size() < most_notes ? text : "there is more in the jobs' logs");
+  }
+
+  Store& store_;
+  Database& database_;
+  std::string from_;
+  SubmissionWriter writer_;
+  RestartPlan plan_;
+  JobSelection chosen_;
+  std::optional<int64_t> deck_;
+  std::string snapshot_;
+  Decks decks_;
+  std::vector<std::string> deck_notes_;
+  Fingerprints fingerprints_;
+  std::set<std::pair<SubmissionId, std::string>> checked_;
+};
+
+}  // namespace
+
+Result<RestartPlan> plan_restart(Store& store, const JobSelection& jobs, std::string_view from) {
+  return Planner(store, from).plan(jobs);
+}
+
+}  // namespace booth
