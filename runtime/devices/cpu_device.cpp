@@ -150,7 +150,9 @@ class CpuDevice final : public Device {
       return LaunchResult{.fault = std::move(refusal)};
     }
     fill_variables(kernel, launch.variables);
-    BlockOutcome outcome = BOOTH_TRY(runner_->run(variant, launch, kernel.block_seconds));
+    Result<BlockOutcome> ran = runner_->run(variant, launch, kernel.block_seconds);
+    if (!ran) return LaunchResult{.fault = Fault{"G003", ran.error().message}};
+    BlockOutcome& outcome = *ran;
     const LaunchMemory& memory = memory_of(launch);
     outcome.result.fault = outcome.interruption
                                ? explain_interruption(*outcome.interruption, memory)

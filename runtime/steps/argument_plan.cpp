@@ -58,10 +58,9 @@ std::string wanted_for(const Parameter& part, bool is_buffer) {
   if (!part.type && part.kind == ParameterKind::array) {
     return "its elements, as {fields: {0: ..., 1: ...}}";
   }
-  if (!part.type) {
-    return fmt::format("its fields, as {{fields: {{{}: ...}}}}",
-                       part.members.empty() ? "" : part.members[0].name);
-  }
+  if (!part.type && part.members.empty()) return "{fields: {}}, which makes it zero";
+  if (!part.type)
+    return fmt::format("its fields, as {{fields: {{{}: ...}}}}", part.members[0].name);
   return std::string(part.components > 1 ? "a list of numbers" : "a number") +
          (is_buffer ? ", not a buffer" : "");
 }

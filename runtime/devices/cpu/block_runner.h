@@ -46,6 +46,7 @@ class BlockRunner {
 
   /// `block_seconds` is what a block of this variant took the last time, and is brought up to date.
   /// The other cores are left alone if that promises a short launch, until it proves long.
+  /// An Error is a lack of scratch memory.
   virtual Result<BlockOutcome> run(VariantInfo& variant, const Launch& launch,
                                    std::optional<double>& block_seconds) = 0;
 

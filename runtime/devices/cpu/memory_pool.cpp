@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cerrno>
+#include <charconv>
 #include <cstring>
 
 #include "compiler/module/launch_abi.h"
@@ -36,15 +37,15 @@ Result<Layout> read_layout() {
   Layout layout;
   uintptr_t last_end = 0;
   for (const std::string_view line : lines_of(maps)) {
-    char* dash = nullptr;
-    const uintptr_t start = std::strtoull(line.data(), &dash, 16);
+    uintptr_t start = 0;
+    const char* const dash = std::from_chars(line.begin(), line.end(), start, 16).ptr;
     if (start >= end_of_user_addresses) break;
     if (last_end == 0) layout.lowest_mapping = start;
     if (start > last_end + layout.gap_bytes) {
       layout.gap_start = last_end;
       layout.gap_bytes = start - last_end;
     }
-    last_end = std::strtoull(dash + 1, nullptr, 16);
+    std::from_chars(dash + 1, line.end(), last_end, 16);
   }
   return layout;
 }
