@@ -10,7 +10,7 @@
 #include "runtime/cli/catalog_transfer.h"
 #include "runtime/cli/terminal.h"
 #include "runtime/data/input_file.h"
-#include "runtime/scheduler/scheduler.h"
+#include "runtime/scheduler/client.h"
 #include "spool/base/spelling.h"
 #include "spool/base/text.h"
 #include "spool/report/formats.h"
