@@ -88,7 +88,7 @@ std::string step_table(const JobRecord& job, const Style& style) {
                           {time_text(step.end.seconds)},
                           {step.end.summary}});
   }
-  const std::string text = table.rows.empty() ? "" : table.text(style);
+  std::string text = table.rows.empty() ? "" : table.text(style);
   if (hidden.empty()) return text;
   std::string counts;
   for (const auto& [result, count] : hidden) {
