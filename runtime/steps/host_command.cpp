@@ -41,13 +41,14 @@ bool expands(std::string_view script, std::string_view name) {
   return false;
 }
 
+// In double quotes, as bash takes quadratic time over a word of many parts.
 std::string shell_quoted(std::string_view text) {
-  std::string quoted = "'";
+  std::string quoted = "\"";
   for (const char letter : text) {
-    if (letter == '\'') quoted += "'\\'";
+    if (letter == '"' || letter == '$' || letter == '`' || letter == '\\') quoted += '\\';
     quoted += letter;
   }
-  return quoted + "'";
+  return quoted + '"';
 }
 
 Status refuse_nul(std::string_view text, std::string_view what) {
