@@ -1,6 +1,7 @@
 #include "spool/store/purge.h"
 
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <charconv>
@@ -23,6 +24,10 @@ constexpr int most_squeezes = 8;
 constexpr int64_t small_output_bytes = int64_t{64} << 10;
 // Purging one job changes some thirty pages.
 constexpr uint64_t working_room_bytes = uint64_t{512} << 10;
+
+constexpr uint64_t reserve_portion_bytes = uint64_t{64} << 10;
+
+Path reserve_file(const Home& home) { return home.run_folder() / "reserve"; }
 
 void remove_path(const Path& path) {
   std::error_code left_for_next_time;
@@ -270,8 +275,14 @@ bool is_short_of_room(const Home& home) {
          disk.f_bavail * disk.f_frsize < working_room_bytes;
 }
 
+bool draw_on_reserve(const Home& home) {
+  const uint64_t bytes = bytes_at(reserve_file(home));
+  if (bytes <= reserve_portion_bytes) return unlink(reserve_file(home).c_str()) == 0;
+  return truncate(reserve_file(home).c_str(), bytes - reserve_portion_bytes) == 0;
+}
+
 void make_room(const Home& home) {
-  remove_path(home.run_folder() / "reserve");
+  remove_path(reserve_file(home));
   std::error_code failure;
   for (std::filesystem::directory_iterator entry(home.cache_folder(), failure), end;
        !failure && entry != end && is_short_of_room(home); entry.increment(failure)) {

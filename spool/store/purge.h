@@ -61,6 +61,9 @@ bool is_lack_of_room(const Error& failure);
 /// Whether the disk is too full even to purge on.
 bool is_short_of_room(const Home& home);
 
+/// Gives up a little of the scheduler's reserve. False if there is none left.
+bool draw_on_reserve(const Home& home);
+
 /// Gives up the scheduler's reserve and, while that is not enough, compiled kernels.
 void make_room(const Home& home);
 

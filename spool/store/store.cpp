@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "spool/base/hash.h"
+#include "spool/store/purge.h"
 #include "spool/store/schema.h"
 
 namespace booth {
@@ -57,8 +58,13 @@ Result<Store> Store::open(const Home& home) {
   if (TEMP_FAILURE_RETRY(fcntl(store.owners_.get(), F_SETLKW, &turn)) != 0) {
     return os_error("lock " + home.owners_file().string());
   }
-  store.database_ = BOOTH_TRY(Database::open(home.spool_file(), Database::Access::write));
-  BOOTH_TRY(prepare(store.database_, home, store.owners_));
+  while (true) {
+    store.database_ = BOOTH_TRY(Database::open(home.spool_file(), Database::Access::write));
+    const Status prepared = prepare(store.database_, home, store.owners_);
+    if (prepared) break;
+    // Even a reader needs room, for the index of the write-ahead log.
+    if (!is_lack_of_room(prepared.error()) || !draw_on_reserve(home)) return prepared.error();
+  }
   turn.l_type = F_UNLCK;
   fcntl(store.owners_.get(), F_SETLK, &turn);
   return store;

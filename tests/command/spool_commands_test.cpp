@@ -115,18 +115,23 @@ TEST_F(SpoolCommands, PurgeTakesTheOldestThatHaveEnded) {
   EXPECT_EQ(booth.query("select id from jobs"), "1\n5");
 }
 
-TEST_F(SpoolCommands, PurgeFreesADiskThatIsFull) {
+TEST_F(SpoolCommands, SpoolOnAFullDiskOpensAndCanBePurged) {
   std::filesystem::create_directory(booth.home());
   booth.write("test.job", "job: LONG\nsteps: [{name: GO, shell: seq 500000}]\n");
   const CommandResult result = start_script(R"(
-      mount -t tmpfs -o size=24m tmpfs home || exit
+      mount -t tmpfs -o size=40m tmpfs home || exit
       echo mounted
-      booth submit -q test.job && { cat /dev/zero >home/filler; booth purge --all; } &&
+      booth submit -q test.job
+      # In a copy, no scheduler keeps the files of the write-ahead log.
+      mkdir -p home/copy/run && cp home/spool.db* home/copy && cp home/run/reserve home/copy/run
+      export BOOTH_HOME=$PWD/home/copy
+      booth status >/dev/null && { cat /dev/zero >home/filler; booth status; } && booth purge --all &&
         head -c 3000000 /dev/zero >home/more && booth query --csv 'pragma integrity_check')",
                                             {"/usr/bin/unshare", "--map-root-user", "--mount"})
                                    .wait();
   if (!result.out.starts_with("mounted"))
     GTEST_SKIP() << "cannot mount a small disk: " << result.err;
+  EXPECT_THAT(result.out, HasSubstr("JOB00001 LONG  ok")) << result.err;
   EXPECT_THAT(result.out, HasSubstr("Purged 1 job")) << result.err;
   EXPECT_THAT(result.out, ::testing::EndsWith("\nok\n")) << result.err;
 }
