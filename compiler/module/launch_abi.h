@@ -47,6 +47,9 @@ struct VariantInfo {
   void (*reset)();
   /// Where each of VariantRequest::variables lies; null for one that the kernel never uses.
   std::byte* const* variables;
+  /// A bit for each of the first 64 parameters: whether it is only written, and always in the same
+  /// places while the launch's numbers and shape stay the same.
+  uint64_t steady_writes;
 
   // The device fills these in.
   void (*print)(const char* tag, const char* format, const std::byte* arguments, uint32_t bytes,

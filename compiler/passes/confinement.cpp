@@ -15,12 +15,6 @@ using namespace llvm;
 
 namespace {
 
-// Only the copy of a struct that was passed by value is marked so.
-bool is_struct_parameter(const Value* object) {
-  const auto* argument = dyn_cast<Argument>(object);
-  return argument && argument->hasNoAliasAttr();
-}
-
 bool is_device_memory(const Value* object) {
   if (const auto* field = dyn_cast<LoadInst>(object)) {
     return is_struct_parameter(field->getPointerOperand()->stripInBoundsConstantOffsets());
@@ -97,6 +91,12 @@ class Confinement {
 };
 
 }  // namespace
+
+// Only the copy of a struct that was passed by value is marked so.
+bool is_struct_parameter(const Value* object) {
+  const auto* argument = dyn_cast<Argument>(object);
+  return argument && argument->hasNoAliasAttr();
+}
 
 bool is_confined(const Function& thread) { return Confinement(thread).holds_for(thread); }
 

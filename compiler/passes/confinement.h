@@ -2,7 +2,8 @@
 
 namespace llvm {
 class Function;
-}
+class Value;
+}  // namespace llvm
 
 namespace booth {
 
@@ -13,5 +14,8 @@ namespace booth {
 ///
 /// Runs after inlining and simplification, and before arrays are placed in scratch memory.
 bool is_confined(const llvm::Function& thread);
+
+/// Whether `object` is a thread function's parameter that holds a struct.
+bool is_struct_parameter(const llvm::Value* object);
 
 }  // namespace booth

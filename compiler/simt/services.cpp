@@ -135,10 +135,11 @@ class ServiceCaller {
 GlobalVariable* variant_info(Module& module) {
   LLVMContext& context = module.getContext();
   Type* word = Type::getInt32Ty(context);
+  Type* wide = Type::getInt64Ty(context);
   Type* pointer = PointerType::getUnqual(context);
   return module.getOrInsertGlobal(
-      variant_symbol, StructType::get(word, word, Type::getInt64Ty(context), pointer, pointer,
-                                      pointer, pointer, pointer, ArrayType::get(word, 3)));
+      variant_symbol, StructType::get(word, word, wide, pointer, pointer, pointer, wide, pointer,
+                                      pointer, ArrayType::get(word, 3)));
 }
 
 void call_services(Function& function, const BlockLayout* layout) {

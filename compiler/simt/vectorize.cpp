@@ -14,6 +14,7 @@
 #include "compiler/passes/memory_objects.h"
 #include "compiler/passes/optimizer.h"
 #include "compiler/passes/reachable.h"
+#include "compiler/passes/steady_writes.h"
 #include "compiler/simt/block_function.h"
 #include "compiler/simt/frame.h"
 #include "compiler/simt/launch_facts.h"
@@ -74,6 +75,16 @@ std::vector<BufferUse> buffer_uses(const Function& thread) {
     uses.push_back(use_of(parameter));
   }
   return uses;
+}
+
+uint64_t steady_writes(Function& thread, ArrayRef<BufferUse> uses) {
+  const auto unsteady = unsteadily_written(thread);
+  uint64_t parameters = 0;
+  for (const auto& [index, use] : enumerate(uses.take_front(64))) {
+    const bool is_steady = !use.reads && !unsteady.contains(thread.getArg(first_parameter + index));
+    parameters |= uint64_t{is_steady} << index;
+  }
+  return parameters;
 }
 
 SplitKernel split_into_regions(Function& thread, const BlockLayout& layout, bool is_reference,
@@ -168,6 +179,7 @@ Result<VectorizedKernel> vectorize(Function& kernel, const Signature& signature,
   optimize_thread(thread, unit.fuses, optimizer);
 
   VectorizedKernel result{.uses = buffer_uses(thread), .confined = is_confined(thread)};
+  result.steady_writes = steady_writes(thread, result.uses);
   call_services(thread, &layout);
   optimizer.normalize(thread);
   const bool has_barriers = isolate_barriers(thread);

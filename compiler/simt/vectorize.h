@@ -13,6 +13,7 @@ struct VectorizedKernel {
   uint64_t scratch_bytes = 0;
   std::vector<BufferUse> uses;
   bool confined = false;
+  uint64_t steady_writes = 0;
   std::string listing;  ///< How each region runs, and which lines are slow.
 };
 

@@ -112,7 +112,7 @@ Status export_variant(Module& module, const VectorizedKernel& kernel,
   info->setInitializer(ConstantStruct::get(
       cast<StructType>(info->getValueType()), builder.getInt32(launch_abi_version),
       builder.getInt32(kernel.shared_bytes), builder.getInt64(kernel.scratch_bytes),
-      kernel.run_block, reset, variables, unset, unset,
+      kernel.run_block, reset, variables, builder.getInt64(kernel.steady_writes), unset, unset,
       ConstantAggregateZero::get(ArrayType::get(builder.getInt32Ty(), 3))));
   return {};
 }

@@ -9,6 +9,7 @@
 #include "runtime/devices/cpu/explain_fault.h"
 #include "runtime/devices/cpu/loaded_variant.h"
 #include "runtime/devices/launch_limits.h"
+#include "runtime/devices/steady_writes.h"
 #include "spool/base/cores.h"
 #include "spool/base/memory_budget.h"
 
@@ -254,6 +255,12 @@ Result<std::unique_ptr<Device>> open_cpu_device(Compiler& compiler, const CpuOpt
       BOOTH_TRY(BlockRunner::open(options.cores != 0 ? options.cores : usable_cores(), *pool));
   return std::unique_ptr<Device>(
       std::make_unique<CpuDevice>(compiler, options, std::move(pool), std::move(runner)));
+}
+
+bool writes_steadily(const LoadedKernel& kernel, uint32_t parameter) {
+  const auto* ours = dynamic_cast<const CpuKernel*>(&kernel);
+  return ours != nullptr && ours->variant && parameter < 64 &&
+         (ours->variant->info().steady_writes >> parameter & 1) != 0;
 }
 
 Result<LoadModule> with_baselines(LoadModule module, Compiler& compiler) {

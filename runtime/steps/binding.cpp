@@ -164,6 +164,7 @@ Status Binding::bind_buffer(BoundValue& value, StepReport& report) {
   }
   BOOTH_TRY(check_room(value));
   if (value.leaf.kind != Kind::array) return {};
+  is_new_ = is_new_ || value.contents != value.made;
   const SharedBuffer elements = BOOTH_TRY(contents.on_host());
   std::ranges::copy(elements->bytes(), place_of(value.leaf, contents.bytes()).begin());
   return {};
@@ -190,6 +191,7 @@ Result<SharedContents> Binding::contents_for(BoundValue& value, StepReport& repo
   SharedContents fresh = from != nullptr ? BOOTH_TRY(lent(value)) : nullptr;
   if (!fresh) fresh = BOOTH_TRY(make(value, report));
   if (loop != nullptr) value.made = fresh;
+  is_new_ = true;
   return fresh;
 }
 

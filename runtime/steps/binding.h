@@ -35,7 +35,7 @@ class Binding {
   Binding& operator=(const Binding&) = delete;
 
   /// Gives everything its value for the next launch. In a loop, it keeps each that cannot have
-  /// changed. Returns whether the launch's shape or any description is new.
+  /// changed. Returns false if all is as before, but for what is carried or lent to a pointer.
   Result<bool> bind(StepReport& report);
 
   const ArgumentPlan& plan() const { return plan_; }

@@ -19,23 +19,26 @@ std::optional<uint64_t> pattern_of(std::span<const std::byte> bytes) {
 }  // namespace
 
 DeviceMemory& DeviceMemory::operator=(DeviceMemory other) noexcept {
+  std::swap(lineage, other.lineage);
   std::swap(heap_, other.heap_);
   std::swap(buffer_, other.buffer_);
   return *this;
 }
 
 DeviceMemory::~DeviceMemory() {
-  if (heap_ != nullptr) heap_->give_back(buffer_);
+  if (heap_ != nullptr) heap_->give_back(buffer_, lineage);
 }
 
 Device& DeviceMemory::device() const { return heap_->device(); }
 
-Result<DeviceMemory> DeviceHeap::take(size_t bytes) {
-  // The latest is the likeliest to be in a cache.
-  const auto spare = std::find_if(spares_.rbegin(), spares_.rend(),
-                                  [&](DeviceBuffer buffer) { return buffer.bytes == bytes; });
-  if (spare != spares_.rend()) {
-    DeviceMemory memory(*this, *spare);
+Result<DeviceMemory> DeviceHeap::take(size_t bytes, const void* output) {
+  for (const void* wanted : std::initializer_list<const void*>{output, nullptr}) {
+    // The latest is the likeliest to be in a cache.
+    const auto spare = std::find_if(spares_.rbegin(), spares_.rend(), [&](const Spare& each) {
+      return each.buffer.bytes == bytes && each.lineage.output == wanted;
+    });
+    if (spare == spares_.rend()) continue;
+    DeviceMemory memory(*this, spare->buffer, spare->lineage);
     spares_.erase(std::prev(spare.base()));
     return memory;
   }
@@ -47,13 +50,13 @@ Result<DeviceMemory> DeviceHeap::take(size_t bytes) {
   return DeviceMemory(*this, BOOTH_TRY(fresh));
 }
 
-void DeviceHeap::give_back(DeviceBuffer buffer) {
-  if (recycles_) return spares_.push_back(buffer);
+void DeviceHeap::give_back(DeviceBuffer buffer, Lineage lineage) {
+  if (recycles_) return spares_.push_back({buffer, lineage});
   device().release(buffer);
 }
 
 void DeviceHeap::drop_spares() {
-  for (const DeviceBuffer buffer : spares_) device().release(buffer);
+  for (const Spare& spare : spares_) device().release(spare.buffer);
   spares_.clear();
 }
 

@@ -6,19 +6,32 @@ namespace booth {
 
 class DeviceHeap;
 
+/// Says that memory holds what some output of a loop's step starts with, but for the bytes that
+/// each of its launches overwrites. The next such launch can use it as it is.
+struct Lineage {
+  const void* output = nullptr;  ///< Null for none.
+  uint64_t version = 0;          ///< Of the step's numbers and contents.
+  bool operator==(const Lineage&) const = default;
+};
+
 /// Owns a buffer on the device, or nothing.
 class DeviceMemory {
  public:
   DeviceMemory() = default;
-  DeviceMemory(DeviceHeap& heap, DeviceBuffer buffer) : heap_(&heap), buffer_(buffer) {}
+  DeviceMemory(DeviceHeap& heap, DeviceBuffer buffer, Lineage lineage = {})
+      : lineage(lineage), heap_(&heap), buffer_(buffer) {}
   DeviceMemory(DeviceMemory&& other) noexcept
-      : heap_(std::exchange(other.heap_, nullptr)), buffer_(other.buffer_) {}
+      : lineage(other.lineage),
+        heap_(std::exchange(other.heap_, nullptr)),
+        buffer_(other.buffer_) {}
   DeviceMemory& operator=(DeviceMemory other) noexcept;
   ~DeviceMemory();
 
   explicit operator bool() const { return heap_ != nullptr; }
   DeviceBuffer buffer() const { return buffer_; }
   Device& device() const;
+
+  Lineage lineage;  ///< Whoever writes to the memory sets it.
 
  private:
   DeviceHeap* heap_ = nullptr;
@@ -37,15 +50,24 @@ class DeviceHeap {
 
   Device& device() const { return *facilities_.device; }
 
-  /// The memory may hold what this heap's earlier buffers did.
-  Result<DeviceMemory> take(size_t bytes);
-  void give_back(DeviceBuffer buffer);
+  /// The memory may hold what this heap's earlier buffers did. Memory that has a lineage goes only
+  /// to its own `output`, which gets that before any other.
+  Result<DeviceMemory> take(size_t bytes, const void* output = nullptr);
+  void give_back(DeviceBuffer buffer, Lineage lineage);
   void drop_spares();
 
+  uint64_t new_version() { return ++versions_; }
+
  private:
+  struct Spare {
+    DeviceBuffer buffer;
+    Lineage lineage;
+  };
+
   Facilities& facilities_;
   bool recycles_;
-  std::vector<DeviceBuffer> spares_;
+  std::vector<Spare> spares_;
+  uint64_t versions_ = 0;
 };
 
 /// The elements of a buffer at one moment, which never change. They lie on the host, on the device

@@ -1,6 +1,8 @@
 #include "runtime/steps/prepared_run.h"
 
 #include "runtime/devices/cpu_device.h"
+#include "runtime/devices/steady_writes.h"
+#include "runtime/steps/loop_run.h"
 
 namespace booth {
 namespace {
@@ -46,6 +48,7 @@ Result<std::unique_ptr<PreparedRun>> PreparedRun::make(const RunStep& action, co
 
 Status PreparedRun::refresh(StepReport& report) {
   if (BOOTH_TRY(binding_->bind(report))) {
+    if (work_.loop != nullptr) version_ = work_.loop->buffers().heap().new_version();
     argument_messages_.clear();
     for (const BoundValue* value : binding_->listed()) {
       argument_messages_.append("BTH0511I ").append(value->leaf.name).append(" = ");
@@ -56,6 +59,15 @@ Status PreparedRun::refresh(StepReport& report) {
   if (!loaded_ || binding_->shape() != loaded_shape_) BOOTH_TRY(load());
   report.system_messages += load_messages_;
   return {};
+}
+
+Lineage PreparedRun::lineage_of(size_t leaf) {
+  const BoundValue& value = binding_->values()[leaf];
+  const std::optional<uint32_t> parameter = value.leaf.parameter;
+  // A column's argument does not live as long as the loop, so its address would not do as a name.
+  const bool is_steady = value.made && value.contents == value.made && with_columns_.empty() &&
+                         parameter && !uses_[leaf].reads && writes_steadily(*loaded_, *parameter);
+  return is_steady ? Lineage{value.leaf.argument, version_} : Lineage{};
 }
 
 Status PreparedRun::load() {

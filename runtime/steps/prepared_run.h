@@ -25,6 +25,9 @@ class PreparedRun {
   /// What the kernel may do to the buffer of this leaf, by any of its names.
   BufferUse use_of(size_t leaf) const { return uses_[leaf]; }
 
+  /// For the buffer of this leaf, if a loop need not reset it to what the kernel overwrites anyway.
+  Lineage lineage_of(size_t leaf);
+
  private:
   PreparedRun(SharedModule module, const Signature& kernel, Workspace& work)
       : module_(std::move(module)), kernel_(kernel), work_(work) {}
@@ -40,6 +43,7 @@ class PreparedRun {
   KernelSetting setting_;
   LaunchShape loaded_shape_;
   std::vector<BufferUse> uses_;
+  uint64_t version_ = 0;
   std::string launch_text_;
   std::string argument_messages_;
   std::string load_messages_;

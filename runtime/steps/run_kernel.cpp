@@ -16,7 +16,8 @@ namespace {
 struct Resident {
   BoundValue& value;
   BufferUse use;
-  bool wanted = false;    ///< Whether its result is delivered, or used by a later step.
+  bool wanted = false;  ///< Whether its result is delivered, or used by a later step.
+  Lineage lineage;
   SharedContents before;  ///< Let go as soon as no launch needs them.
   DeviceMemory own;       ///< Unless the kernel reads `before` where they lie.
   DeviceBuffer place;
@@ -91,7 +92,8 @@ class KernelRun {
       if (value.is_kept_before)
         BOOTH_TRY(keep({step_.name, value.leaf.name, true}, value.contents));
       buffers_.push_back({value, prepared_.use_of(index),
-                          value.is_kept || is_delivered(*value.data), std::move(value.contents)});
+                          value.is_kept || is_delivered(*value.data), prepared_.lineage_of(index),
+                          std::move(value.contents)});
     }
     may_launch_again_ = std::ranges::any_of(buffers_, &Resident::may_be_unwritten);
     named_.reserve(buffers_.size());
@@ -125,9 +127,12 @@ class KernelRun {
         !buffer.use.writes || may_launch_again_ || (action_.repeat > 0 && buffer.use.reads);
     if (!needed_again) buffer.own = Contents::take_over(buffer.before);
     if (!buffer.own) {
-      buffer.own = BOOTH_TRY(heap_.take(buffer.before->bytes()));
-      BOOTH_TRY(buffer.before->copy_to(buffer.own.buffer(), device_));
+      buffer.own = BOOTH_TRY(heap_.take(buffer.before->bytes(), buffer.lineage.output));
+      if (buffer.lineage.output == nullptr || buffer.own.lineage != buffer.lineage) {
+        BOOTH_TRY(buffer.before->copy_to(buffer.own.buffer(), device_));
+      }
     }
+    buffer.own.lineage = buffer.lineage;
     buffer.place = buffer.own.buffer();
     if (!needed_again) buffer.before.reset();
     return {};
@@ -245,8 +250,9 @@ class KernelRun {
     report_.system_messages +=
         fmt::format("BTH0513I {} is launched once more, to find integers that it never writes\n",
                     prepared_.kernel().name);
-    for (const Resident& buffer : buffers_) {
+    for (Resident& buffer : buffers_) {
       if (buffer.own && buffer.marked() != nullptr) {
+        buffer.own.lineage = {};
         const Buffer poisoned = BOOTH_TRY(with_second_poison(*buffer.marked()));
         BOOTH_TRY(device_.upload(buffer.place, poisoned.bytes()));
       } else if (buffer.use.writes) {

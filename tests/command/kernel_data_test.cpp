@@ -328,6 +328,48 @@ TEST_F(KernelData, AnOutputIsPoisonedAgainInEachIteration) {
   }
 }
 
+TEST_F(KernelData, AnOutputThatIsNotResetShowsNothingOfEarlierIterations) {
+  // Each `out` has 7 where the last iteration, in which `*t` and `by` are 6, does not write.
+  const char* source = R"(
+#define KERNEL(name) __global__ void name(const int* t, int by, int* out)
+__global__ void tick(int* t) { ++*t; }
+__global__ void spoil(int* x) { x[threadIdx.x] = -1; }
+KERNEL(steady) { if (threadIdx.x == 6) out[6] = *t; }
+KERNEL(by_number) { out[by] = *t; }
+KERNEL(by_address) { out[*t] = 6; }
+KERNEL(by_branch) { if (threadIdx.x == *t) out[threadIdx.x] = 6; }
+KERNEL(by_count) { int n = 0; while (n * n < *t * *t) ++n; out[n] = 6; }
+KERNEL(by_path) { int* p = out; if (*t == 6) { printf(" "); p += 6; } *p = 6; })";
+  std::string steps, checks;
+  for (const auto& [name, kernel, by] : {std::tuple("A", "steady", "0"),
+                                         {"B", "by_number", "'T.t[0]'"},
+                                         {"C", "by_address", "0"},
+                                         {"D", "by_branch", "0"},
+                                         {"E", "by_count", "0"},
+                                         {"F", "by_path", "0"},
+                                         {"G", "steady", "0"}}) {
+    steps += fmt::format(
+        "\n      - {{name: {}, run: {}, threads: 8, args: {{t: {{from: T.t}}, by: {}, out: "
+        "{{shape: 8, init: 7}}}}}}",
+        name, kernel, by);
+    checks += fmt::format(
+        "\n  - {{name: C{0}, validate: L.{0}.out, expect: {{expr: 7 - (i == 6)}}}}", name);
+  }
+  checks.erase(checks.rfind('\n'));
+  steps += R"(
+      - {name: SEEN, validate: G.out, expect: {expr: 'where(i == 6, T.t[0], 7)'}}
+      - {name: SPOIL, run: spoil, threads: 8, args: {x: {from: G.out}}})";
+  EXPECT_EQ(troubles(source, R"(
+  - name: L
+    loop: 6
+    carry: {T.t: T.t}
+    steps:
+      - {name: T, run: tick, threads: 1, args: {t: {values: [0]}}})" +
+                                 steps + checks),
+            "none")
+      << shown;
+}
+
 TEST_F(KernelData, AnInnerLoopStartsFromItsDescriptionOrFromTheOuterCarry) {
   EXPECT_EQ(troubles(iterative, R"(
   - name: OUT
