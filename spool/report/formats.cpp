@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cmath>
 #include <utility>
 
@@ -69,9 +70,17 @@ std::string xml_escaped(std::string_view bytes, std::string_view numbered) {
   return text;
 }
 
+bool looks_like_formula(const std::string& text) {
+  if (text.find_first_of("=+-@\t\r") != 0) return false;
+  char* end = nullptr;
+  std::strtod(text.c_str(), &end);
+  return (text[0] != '+' && text[0] != '-') || end != text.data() + text.size();
+}
+
 // Some readers trim a field that is not quoted, or split it at a tab or a semicolon.
 std::string csv_field(const Value& value) {
   std::string plain = plain_text(value);
+  if (!value.is_number() && looks_like_formula(plain)) plain.insert(0, 1, '\'');
   if (value.is_null() || (!plain.empty() && plain.find_first_of(",;\"\t\r\n") == plain.npos &&
                           plain.front() != ' ' && plain.back() != ' ')) {
     return plain;

@@ -55,7 +55,8 @@ std::string json_array(const Range& range, Convert to_json) {
   return text += array.end();
 }
 
-/// One line of CSV, quoted as RFC 4180 has it. Null is an empty field, and empty text is "".
+/// One line of CSV, quoted as RFC 4180 has it. Null is an empty field, and empty text is "". Text
+/// that a spreadsheet would run as a formula gets a `'` in front.
 /// Values are exact: text that a spreadsheet would take for a formula is not altered.
 std::string csv_line(std::span<const Value> row);
 

@@ -350,8 +350,8 @@ TEST_F(Spool, JsonTextReadsBackTheSame) {
 
 TEST(Csv, QuotesOnlyWhatNeedsIt) {
   const std::vector<Value> row = {"plain", "a,b", "say \"hi\"", "two\nlines", "", Value(), -3, 2.5};
-  EXPECT_EQ(csv_line(std::vector<Value>{" a", "b ", "c;d", "=1+`e`"}),
-            "\" a\",\"b \",\"c;d\",=1+`e`\n");
+  EXPECT_EQ(csv_line(std::vector<Value>{" a", "b ", "c;d", "=1+`e`", "-1e3", "-1+2", "@x", -4}),
+            "\" a\",\"b \",\"c;d\",'=1+`e`,-1e3,'-1+2,'@x,-4\n");
   EXPECT_EQ(csv_line(row), "plain,\"a,b\",\"say \"\"hi\"\"\",\"two\nlines\",\"\",,-3,2.5\n");
 }
 
