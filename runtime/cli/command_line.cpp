@@ -2,6 +2,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <array>
+#include <span>
 
 #include "runtime/cli/catalog_command.h"
 #include "runtime/cli/commands.h"
@@ -224,6 +225,19 @@ void add_catalog(CLI::App& app, CatalogArguments& arguments) {
   command.add_flag("--all", arguments.all, "delete: a group, with all its generations");
 }
 
+struct Command {
+  std::string_view name;
+  std::function<void()> describe;
+  std::function<Result<ExitStatus>()> run;
+};
+
+template <class Arguments>
+Command command_of(std::string_view name, CLI::App& app, Arguments& arguments,
+                   void (*add)(CLI::App&, Arguments&),
+                   Result<ExitStatus> (*run)(const Arguments&)) {
+  return {name, [&, add] { add(app, arguments); }, [&, run] { return run(arguments); }};
+}
+
 /// Leaves CLI11's notes on what excludes what out of the help.
 void simplify_help(CLI::App& app) {
   for (CLI::App* command : app.get_subcommands({})) {
@@ -286,20 +300,31 @@ Result<ExitStatus> run_command_line(int count, const char* const* words) {
   SpoolArguments spool;
   QueryArguments query;
   PurgeArguments purge;
-  add_submit(app, decks);
-  add_scan(app, decks);
-  add_status(app, status);
   QueueArguments queue;
-  add_wait(app, queue);
-  add_change(app, "cancel", "End jobs, and all that they started", queue);
-  add_change(app, "hold", "Keep queued jobs from starting", queue);
-  add_change(app, "release", "Let held jobs start", queue);
-  add_restart(app, queue);
-  add_spool(app, spool);
-  add_query(app, query);
-  add_purge(app, purge);
   CatalogArguments catalog;
-  add_catalog(app, catalog);
+  const auto change = [&](const char* name, const char* purpose, QueueChange kind) {
+    return Command{name, [&, name, purpose] { add_change(app, name, purpose, queue); },
+                   [&, kind] { return change_command(kind, queue); }};
+  };
+  const std::array commands = {
+      command_of("submit", app, decks, add_submit, submit_command),
+      command_of("scan", app, decks, add_scan, scan_command),
+      command_of("status", app, status, add_status, status_command),
+      command_of("wait", app, queue, add_wait, wait_command),
+      change("cancel", "End jobs, and all that they started", QueueChange::cancel),
+      change("hold", "Keep queued jobs from starting", QueueChange::hold),
+      change("release", "Let held jobs start", QueueChange::release),
+      command_of("restart", app, queue, add_restart, restart_command),
+      command_of("spool", app, spool, add_spool, spool_command),
+      command_of("query", app, query, add_query, query_command),
+      command_of("purge", app, purge, add_purge, purge_command),
+      command_of("catalog", app, catalog, add_catalog, catalog_command)};
+  // Describing them all takes a tenth as long as a small job.
+  const auto named =
+      std::ranges::find(commands, std::string_view(count > 1 ? words[1] : ""), &Command::name);
+  for (const Command& command :
+       named == commands.end() ? std::span<const Command>(commands) : std::span(named, 1))
+    command.describe();
   simplify_help(app);
   app.footer(R"(Examples:
   booth submit jobs/first.job
@@ -316,18 +341,10 @@ Each command has a --help. Results are kept in $BOOTH_HOME, by default ~/.local/
   } catch (const CLI::ParseError& end) {
     return report_parse_end(app, end);
   }
-  if (app.got_subcommand("submit")) return submit_command(decks);
-  if (app.got_subcommand("scan")) return scan_command(decks);
-  if (app.got_subcommand("wait")) return wait_command(queue);
-  if (app.got_subcommand("cancel")) return change_command(QueueChange::cancel, queue);
-  if (app.got_subcommand("hold")) return change_command(QueueChange::hold, queue);
-  if (app.got_subcommand("release")) return change_command(QueueChange::release, queue);
-  if (app.got_subcommand("restart")) return restart_command(queue);
-  if (app.got_subcommand("status")) return status_command(status);
-  if (app.got_subcommand("spool")) return spool_command(spool);
-  if (app.got_subcommand("catalog")) return catalog_command(catalog);
-  if (app.got_subcommand("query")) return query_command(query);
-  if (app.got_subcommand("purge")) return purge_command(purge);
+  for (const Command& command : commands) {
+    if (!app.get_subcommands().empty() && app.get_subcommands()[0]->get_name() == command.name)
+      return command.run();
+  }
   put(app.help(), stderr);
   return ExitStatus::wrong_command_line;
 }

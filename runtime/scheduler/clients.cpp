@@ -1,6 +1,7 @@
 #include "runtime/scheduler/clients.h"
 
 #include <algorithm>
+#include <cerrno>
 
 #include "spool/query/jobs.h"
 
@@ -215,8 +216,11 @@ void Clients::send_progress() {
   }
 }
 
-void Clients::refuse_all(std::string_view why) {
-  for (auto& [socket, client] : clients_) client.tell(Answer::failed, why);
+void Clients::fail(const Error& failure) {
+  for (auto& [socket, client] : clients_) {
+    // If the spool was deleted, one that has been promised nothing may start afresh.
+    if (client.request || failure.number != ESTALE) client.tell(Answer::failed, failure.message);
+  }
 }
 
 }  // namespace booth

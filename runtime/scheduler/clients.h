@@ -40,7 +40,8 @@ class Clients {
   Status answer();
   bool has_watchers() const;
   void send_progress();
-  void refuse_all(std::string_view why);
+  /// For a scheduler that cannot go on.
+  void fail(const Error& failure);
 
   /// Why no submission is taken, or empty.
   std::string refusal;

@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "runtime/scheduler/run_folder.h"
-#include "runtime/steps/kept_results.h"
+#include "runtime/steps/disk_room.h"
 #include "spool/catalog/job_catalog.h"
 
 // Starting tasks, and reading what becomes of them. dispatcher_jobs.cpp has the rest.
@@ -30,11 +29,15 @@ uint64_t count_memory_kills() {
   return at == std::string::npos ? 0 : std::strtoull(&(*counters)[at + label.size()], nullptr, 10);
 }
 
+/// An initiator takes one, and commands and the spool's files need the rest.
+size_t tasks_for_descriptors() { return std::max(sysconf(_SC_OPEN_MAX) / 4, 1L); }
+
 }  // namespace
 
 Dispatcher::Dispatcher(Books& books, Hooks hooks)
     : books_(books),
       hooks_(std::move(hooks)),
+      most_tasks_(tasks_for_descriptors()),
       next_stint_(std::chrono::system_clock::now().time_since_epoch().count()),
       memory_kills_(count_memory_kills()) {}
 
@@ -48,12 +51,19 @@ Submission& Dispatcher::submission_of(JobId job) {
   return std::prev(submissions_.upper_bound(job))->second;
 }
 
+size_t Dispatcher::count_tasks() const {
+  return std::ranges::count_if(initiators_, [](const auto& one) { return one->task.has_value(); });
+}
+
 Status Dispatcher::start_tasks(bool only_resumed) {
   BOOTH_TRY(drop_doomed());
   has_freed_slots_ = false;
   std::vector<std::pair<Task, Assignment>> starting;
   std::optional<Durability> needed;
-  while (std::optional<Task> task = queue_.take(only_resumed)) {
+  if (running_.empty()) most_tasks_ = tasks_for_descriptors();
+  for (size_t tasks = count_tasks(); tasks < most_tasks_; ++tasks) {
+    std::optional<Task> task = queue_.take(only_resumed);
+    if (!task) break;
     running_.try_emplace(task->job);
     const bool was_claimed = BOOTH_TRY(claim(task->job));
     // A power cut takes a submission that was never committed away whole, so its claims need no
@@ -79,8 +89,28 @@ Result<bool> Dispatcher::claim(JobId job) {
   if (queue_.find(job)->claimed) return true;
   const size_t ahead =
       recent_starts_ > queue_.slots().cores() ? std::min(recent_starts_, most_claimed_ahead) : 0;
-  BOOTH_TRY(BOOTH_TRY(books_.store())->claim_jobs(job, queue_.claim(job, ahead), this_boot()));
+  const JobRange claimed{job, queue_.claim(job, ahead)};
+  if (claimed.size() > 1) claimed_ahead_.emplace_back(now, claimed);
+  BOOTH_TRY(BOOTH_TRY(books_.store())->claim_jobs(claimed.first, claimed.last, this_boot()));
   return false;
+}
+
+Status Dispatcher::withdraw_claim(JobId job) {
+  if (!std::exchange(queue_.find(job)->claimed, false)) return {};
+  return BOOTH_TRY(books_.store())->claim_jobs(job, job, std::nullopt);
+}
+
+Status Dispatcher::withdraw_old_claims() {
+  const Clock::time_point old = Clock::now() - 5 * claim_period;
+  std::vector<JobId> unused;
+  for (; !claimed_ahead_.empty() && claimed_ahead_[0].first < old; claimed_ahead_.pop_front()) {
+    const JobRange jobs = claimed_ahead_[0].second;
+    queue_.visit_open(jobs.first, jobs.last, [&](JobId job, const JobQueue::Member& member) {
+      if (member.state == JobState::queued) unused.push_back(job);
+    });
+  }
+  for (const JobId job : unused) BOOTH_TRY(withdraw_claim(job));
+  return {};
 }
 
 Result<Assignment> Dispatcher::assignment_for(const Task& task) {
@@ -127,6 +157,12 @@ Status Dispatcher::hand_over(const Task& task, const Assignment& assignment) {
     const int number = found.error().number;
     queue_.free_slots(task);
     has_freed_slots_ = true;
+    // The system has no room for another process, so those that there are must do.
+    if (const size_t tasks = count_tasks(); tasks > 0) {
+      most_tasks_ = tasks;
+      queue_.resume(task);
+      return {};
+    }
     running_[task.job].fate = {.abend = means_disk_full(number) ? "SB37" : "S878",
                                .cause = "BTH0549E the job cannot be run: " + found.error().message};
     return drop_task(task.job);
@@ -241,13 +277,11 @@ Status Dispatcher::bury(Initiator& initiator) {
   const uint64_t earlier_kills = std::exchange(memory_kills_, count_memory_kills());
   const Stoppage interruption = initiator.interruption(memory_kills_ > earlier_kills);
   for (Initiator::Stint& stint : std::exchange(initiator.unread, {})) {
-    // Steps that find it missing say so.
-    if (const Journal::Owner owner = initiator.journal.owner();
-        owner.stint == stint.number && owner.job != 0) {
-      std::ignore = keep_working_file(RunFolder(books_.home()).working_file(initiator.mark()),
-                                      books_.home(), owner.job, owner.stint);
-    }
-    BOOTH_TRY(interrupt(std::move(stint.task), interruption));
+    const bool has_begun = initiator.journal.owner().stint == stint.number;
+    if (has_begun) keep_results_of(books_.home(), initiator.mark(), initiator.journal);
+    // A step that an earlier initiator left running is still to hear why.
+    const bool keeps_cause = !has_begun && !stint.task.interruption.code.empty();
+    BOOTH_TRY(interrupt(stint.task, keeps_cause ? stint.task.interruption : interruption));
   }
   return {};
 }

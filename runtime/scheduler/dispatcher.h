@@ -62,6 +62,9 @@ class Dispatcher {
   bool is_awaited() const;
   Status commit(Durability durability);
 
+  /// So that a reboot does not end jobs that were claimed ahead, and then had to wait.
+  Status withdraw_old_claims();
+
   Clock::time_point next_deadline() const;
   Status enforce_deadlines();
 
@@ -85,7 +88,9 @@ class Dispatcher {
               bool is_new);
   Submission& submission_of(JobId job);
   Result<Assignment> assignment_for(const Task& task);
+  size_t count_tasks() const;
   Result<bool> claim(JobId job);
+  Status withdraw_claim(JobId job);
   Status hand_over(const Task& task, const Assignment& assignment);
   Result<Initiator*> initiator_for(const ProcessSettings& process);
 
@@ -113,9 +118,11 @@ class Dispatcher {
   std::set<JobId> recovered_;
   std::list<std::unique_ptr<Initiator>> initiators_;
   std::vector<uint64_t> departed_;  ///< Marks whose journals the spool still has a row for.
+  size_t most_tasks_;               ///< That the system has descriptors and processes for.
   uint64_t next_stint_;
   uint64_t memory_kills_;
   bool has_freed_slots_ = false;  ///< Or otherwise changed the queue, since `start_tasks`.
+  std::deque<std::pair<Clock::time_point, JobRange>> claimed_ahead_;
   size_t recent_starts_ = 0;
   Clock::time_point recent_since_;
 };

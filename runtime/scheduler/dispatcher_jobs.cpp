@@ -190,8 +190,7 @@ Result<size_t> Dispatcher::change(const JobSelection& jobs, JobEvent event) {
       BOOTH_TRY(ledger.apply(event, wall_time_now()));
       queue_.set_state(job, ledger.record().state);
       BOOTH_TRY(books_.close_ledger(job));
-      if (std::exchange(queue_.find(job)->claimed, false))
-        BOOTH_TRY(BOOTH_TRY(books_.store())->claim_jobs(job, job, std::nullopt));
+      BOOTH_TRY(withdraw_claim(job));
     }
     if (++done % changes_in_a_commit == 0 && done < chosen.size())
       BOOTH_TRY(commit(Durability::cache));

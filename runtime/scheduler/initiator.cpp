@@ -12,7 +12,7 @@
 #include <cstring>
 
 #include "runtime/scheduler/run_folder.h"
-#include "runtime/steps/step_clock.h"
+#include "runtime/steps/kept_results.h"
 #include "spool/base/processes.h"
 
 namespace booth {
@@ -129,6 +129,13 @@ Stoppage Initiator::interruption(bool memory_ran_out) const {
                                                              : "S0C1";
   return {code, fmt::format("BTH0533E the job's process died ({}) {}", how,
                             watch_.in_kernel ? "while the kernel ran" : "outside any kernel")};
+}
+
+void keep_results_of(const Home& home, uint64_t mark, const Journal& journal) {
+  const Journal::Owner owner = journal.owner();
+  if (owner.job == 0) return;
+  // If it fails, the steps that find them missing say so.
+  std::ignore = keep_working_file(RunFolder(home).working_file(mark), home, owner.job, owner.stint);
 }
 
 void remove_initiator_files(const Home& home, uint64_t mark) {

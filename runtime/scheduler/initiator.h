@@ -89,6 +89,9 @@ class Initiator {
   bool is_leaving_ = false;
 };
 
+/// Moves what an initiator that has gone was keeping for its job to where the job will look.
+void keep_results_of(const Home& home, uint64_t mark, const Journal& journal);
+
 /// Removes the files of an initiator that has gone.
 void remove_initiator_files(const Home& home, uint64_t mark);
 

@@ -2,7 +2,6 @@
 
 #include "runtime/scheduler/initiator.h"
 #include "runtime/scheduler/run_folder.h"
-#include "runtime/steps/kept_results.h"
 #include "spool/base/processes.h"
 #include "spool/catalog/job_catalog.h"
 #include "spool/query/jobs.h"
@@ -25,11 +24,7 @@ std::vector<Path> files_ending_in(const Home& home, std::string_view ending) {
 
 Status replay(Books& books, uint64_t mark, Journal& journal) {
   Store& store = *BOOTH_TRY(books.store());
-  if (const Journal::Owner owner = journal.owner(); owner.job != 0) {
-    // Steps that find it missing say so.
-    std::ignore = keep_working_file(RunFolder(books.home()).working_file(mark), books.home(),
-                                    owner.job, owner.stint);
-  }
+  keep_results_of(books.home(), mark, journal);
   journal.seek(BOOTH_TRY(store.journal_position(mark)));
   for (Result<std::optional<Journal::Entry>> entry; (entry = journal.read()) && *entry;) {
     const JobId job = (*entry)->job;

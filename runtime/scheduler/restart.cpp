@@ -220,6 +220,9 @@ class Planner {
     }
     if (step.ran() && !step.end.summary.starts_with("from JOB"))
       step.end.summary = fmt::format("from {}: {}", job_label(earlier), step.end.summary);
+    // The new job has the whole of its `time` and `outlim`.
+    step.end.seconds.reset();
+    step.remains.lines = 0;
     return step;
   }
 

@@ -128,16 +128,16 @@ class Scheduler {
     }
     if (now < check_due_) return {};
     check_due_ = now + check_period;
-    has_more_ = read_settings_if_changed();
+    read_settings_if_changed();
+    BOOTH_TRY(dispatcher_.withdraw_old_claims());
+    has_more_ = true;  // Either may have left something to do.
     return books_.check_still_there();
   }
 
   bool is_finished() {
     const Clock::time_point now = Clock::now();
-    if (dispatcher_.has_running_jobs() || has_more_) {
-      idle_since_ = now;
-      return false;
-    }
+    if (dispatcher_.has_running_jobs()) idle_since_ = now;
+    if (dispatcher_.has_running_jobs() || has_more_) return false;
     if (!clients_.successor.empty()) return true;
     if (clients_.size() > 0 || dispatcher_.queue().has_candidates()) idle_since_ = now;
     return now > idle_since_ && now - idle_since_ >= idle_time_;
@@ -206,20 +206,19 @@ class Scheduler {
     return Initiator::Tools{compiler_.get(), compiler_build_};
   }
 
-  bool read_settings_if_changed() {
+  void read_settings_if_changed() {
     const Path path = books_.home().settings_file();
     struct stat file{};
     stat(path.c_str(), &file);
     const std::string stamp = fmt::format("{} {} {}.{}", file.st_ino, file.st_size,
                                           file.st_ctim.tv_sec, file.st_ctim.tv_nsec);
-    if (std::exchange(settings_stamp_, stamp) == stamp) return false;
+    if (std::exchange(settings_stamp_, stamp) == stamp) return;
     Result<Settings> settings = read_settings(path);
     clients_.refusal = settings ? "" : settings.error().message;
     clients_.pause =
         settings ? "" : fmt::format("for the mistakes in {} to be mended", path.string());
     if (settings) idle_time_ = settings->idle.value_or(usual_idle_time);
     dispatcher_.configure(settings ? *std::move(settings) : Settings());
-    return true;
   }
 
   const Path compiler_program_ = program_folder() / "booth-cc";
@@ -260,7 +259,7 @@ Result<std::string> serve(const Home& home) {
     if (status) return scheduler.clients().successor;
     if (Clock::now() - started > 1min) full_disks = 0;
     if (is_worth_another_try(status.error())) continue;
-    scheduler.clients().refuse_all(status.error().message);
+    scheduler.clients().fail(status.error());
     return status.error();
   }
 }
@@ -296,7 +295,7 @@ int serve_as_scheduler(std::span<char* const> words) {
     unlinkat(folder.get(), std::string(RunFolder::socket_name).c_str(), 0);
     std::ignore = ftruncate(scheduler_lock, 0);
   }
-  if (successor) return 0;
+  if (successor || successor.error().number == ESTALE) return 0;
   while (Descriptor socket = accept_client())
     Client{Connection(std::move(socket))}.tell(Answer::failed, successor.error().message);
   return 1;

@@ -10,8 +10,6 @@ namespace {
 
 void begin_job(const Job& job, const Assignment& assignment, const SubmissionFacts& submission,
                JobOutput& output) {
-  // A restart adds to what the steps before it wrote.
-  if (!assignment.is_restart) output.empty_route_files(submission.route_markers);
   output.log(fmt::format("BTH0501I {} started with seed {}, from {}",
                          job_title(job.name, job.member), job.seed, job.file));
   for (const std::string& warning : submission.warnings) output.log(warning);
@@ -40,6 +38,8 @@ void end_job(const Job& job, const History& history, JobOutput& output, StintEnd
 StintResult run_stint(const Job& job, const Assignment& assignment,
                       const SubmissionFacts& submission, const StintTools& tools) {
   JobOutput output(job, tools.room, tools.tell);
+  // A restart adds to what the steps before it wrote.
+  if (!assignment.is_restart) output.empty_route_files(submission.route_markers);
   if (assignment.is_first) begin_job(job, assignment, submission, output);
   const Send send = [&](const Watch& watch) { tools.tell(watch); };
   StepClock clock(job, tools.facilities.gate, send);
