@@ -33,7 +33,7 @@ booth_tests(runtime/deck booth_deck)
 booth_tests(runtime/devices)
 booth_tests(runtime/steps booth_steps)
 booth_tests(runtime/scheduler booth_scheduler)
-booth_tests(command booth_data)
+booth_tests(command booth_data booth_scheduler)
 add_dependencies(test_command booth booth-cc)
 
 option(BOOTH_FUZZERS "Build the libFuzzer programs of tests/fuzz; needs Clang" OFF)

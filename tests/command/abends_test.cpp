@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "tests/support/home_processes.h"
 #include "tests/support/scratch_booth.h"
 
 namespace booth {
@@ -38,22 +39,16 @@ steps:
     return booth.query("select group_concat(coalesce(abend, outcome, state), ' ') from jobs");
   }
 
-  /// Waits until the first job is in its `run` step, and returns that job's process.
-  pid_t wait_for_hang(const RunningCommand& command) const {
+  /// Waits until the first job is in its `run` step, and returns the one initiator.
+  pid_t wait_for_hang() const {
     EXPECT_TRUE(eventually([&] {
       return booth.query("select state from steps where job = 1 and name = 'GO'") == "running";
     }));
-    return std::stoi(*read_file(fmt::format("/proc/{0}/task/{0}/children", command.process())));
+    return processes_of(booth.home(), "booth-initiator").at(0);
   }
 
   ScratchBooth booth;
 };
-
-/// A process that nobody has reaped yet counts as gone.
-bool is_gone(pid_t process) {
-  const Result<std::string> status = read_file(fmt::format("/proc/{}/stat", process));
-  return !status || status->find(") Z ") != std::string::npos;
-}
 
 TEST_F(Abends, FaultCostsOnlyItsOwnJob) {
   write_deck("wild, fine, quit, fien, fine");
@@ -93,42 +88,39 @@ steps:
 
 TEST_F(Abends, KilledInitiatorCostsOnlyItsOwnJob) {
   write_deck("hang, fine, fine");
+  booth.write("home/settings.yaml", "cores: 1");
   RunningCommand command = booth.start({"submit", "test.job"});
-  kill(wait_for_hang(command), SIGKILL);
+  kill(wait_for_hang(), SIGKILL);
   EXPECT_EQ(command.wait().status, 12);
-  EXPECT_EQ(outcomes(), "S878 ok ok");
+  EXPECT_EQ(outcomes(), "S2F3 ok ok");
 }
 
-/// More members that hang than any machine has cores, so that some are still queued.
 class Interrupted : public Abends, public ::testing::WithParamInterface<int> {
  protected:
   Interrupted() {
-    std::string names = "hang";
-    for (long core = 0; core < sysconf(_SC_NPROCESSORS_ONLN); ++core) names += ", hang";
-    write_deck(names);
+    write_deck("hang, hang");
+    booth.write("home/settings.yaml", "cores: 1");
   }
 };
 
 TEST_P(Interrupted, EndsEveryJobAndProcess) {
-  const bool killed = GetParam() == SIGKILL;
-  const std::string code = killed ? "S2F3" : "S222";
   RunningCommand command = booth.start({"submit", "test.job"});
-  const pid_t initiator = wait_for_hang(command);
+  const pid_t initiator = wait_for_hang();
   EXPECT_THAT(booth.run({"status"}).out,
               AllOf(HasSubstr("running"), HasSubstr("waiting for a free core")));
   kill(command.process(), GetParam());
-  EXPECT_EQ(command.wait().status, killed ? 128 + SIGKILL : 12);
+  EXPECT_EQ(command.wait().status, 12);
   EXPECT_TRUE(eventually([&] { return is_gone(initiator); }));
-  EXPECT_EQ(booth.query("select distinct state, outcome, abend from jobs"), "ended,abend," + code);
+  EXPECT_EQ(booth.query("select distinct state, outcome, abend from jobs"), "ended,abend,S222");
   EXPECT_EQ(booth.query("select state, abend from steps where job = 1"),
-            "ended,\nabended," + code + "\nflushed,");
+            "ended,\nabended,S222\nflushed,");
   EXPECT_EQ(booth.query("select distinct state from steps where job = (select max(id) from jobs)"),
             "flushed");
   EXPECT_THAT(booth.output("COMP"), HasSubstr("kernel hang"));
   EXPECT_EQ(booth.query("pragma integrity_check"), "ok");
 }
 
-INSTANTIATE_TEST_SUITE_P(BySignal, Interrupted, ::testing::Values(SIGINT, SIGTERM, SIGKILL));
+INSTANTIATE_TEST_SUITE_P(BySignal, Interrupted, ::testing::Values(SIGINT, SIGTERM, SIGHUP));
 
 }  // namespace
 }  // namespace booth

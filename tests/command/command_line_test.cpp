@@ -48,10 +48,11 @@ TEST(CommandLine, MistakesAreNamedAndExitWithTwo) {
   const ScratchBooth booth;
   const std::pair<std::vector<std::string>, const char*> mistakes[] = {
       {{"sumbit", "a.job"}, "there is no command `sumbit`; did you mean submit?"},
-      {{"restart", "7"}, "`restart` is not in this release of booth"},
+      {{"restart", "7"}, "the spool has no job 7"},
+      {{"cancel"}, "name a JOB, or give --all"},
+      {{"wait"}, "the spool has no job to wait for"},
       {{"doctor", "--help"}, "`doctor` is not in this release of booth"},
-      {{"submit", "a.job", "--detach"}, "--detach is not in this release of booth"},
-      {{"submit", "--junit", "r.xml", "a.job"}, "--junit is not in this release of booth"},
+      {{"submit", "a.job", "--farm", "slurm"}, "--farm is not in this release of booth"},
       {{"submit", "a.job", "--quite"}, "there is no option --quite; did you mean --quiet?"},
       {{"submit", "a.job", "--set", "N"}, "--set: `N` is not NAME=VALUE"},
       {{"submit"}, "DECK is required"},
