@@ -8,6 +8,7 @@
 
 #include "compiler/module/saved_module.h"
 #include "runtime/data/input_file.h"
+#include "runtime/data/prefixed.h"
 #include "runtime/data/source.h"
 #include "runtime/data/table.h"
 #include "runtime/steps/dataset_content.h"
@@ -91,10 +92,10 @@ Status export_converted(const Dataset& dataset, const Path& folder, const std::s
   std::error_code failure;
   std::string scratch = std::filesystem::temp_directory_path(failure) / "booth-XXXXXX";
   bool made = false;
-  const auto copy = [&]() -> Result<Path> {
+  const auto copy = [&](const std::string& extension) -> Result<Path> {
     made = mkdtemp(scratch.data()) != nullptr;
     if (!made) return os_error("create " + scratch);
-    const Path path = Path(scratch) / (label + dataset.extension);
+    const Path path = Path(scratch) / (label + extension);
     BOOTH_TRY(write_copy(dataset, folder, path));
     return path;
   };
@@ -105,13 +106,22 @@ Status export_converted(const Dataset& dataset, const Path& folder, const std::s
   };
   const Result<Buffer> buffer = read();
   if (made) std::filesystem::remove_all(scratch, failure);
-  if (!buffer)
-    return Error{fmt::format("cannot convert {}: {}", label, buffer.error().message),
-                 buffer.error().number};
+  if (!buffer) {
+    Error cause = buffer.error();
+    const size_t place = cause.message.find(scratch + "/");
+    if (place != std::string::npos) cause.message.erase(place, scratch.size() + 1);
+    return prefixed(cause, "cannot convert {}", label);
+  }
   return save_buffer(*buffer, options.column.empty() ? "value" : options.column, file);
 }
 
 Status export_bytes(const Dataset& dataset, const Path& folder, const Path& file, bool as_npy) {
+  // Opening it again would give it a second position, where it is a file.
+  if (file == "/dev/stdout") {
+    return emit_dataset(dataset, folder, as_npy, [](std::string_view bytes) {
+      return write_all(STDOUT_FILENO, bytes, "the standard output");
+    });
+  }
   ReportFile out(file);
   BOOTH_TRY(emit_dataset(dataset, folder, as_npy, [&](std::string_view bytes) {
     out.write(bytes);
@@ -125,13 +135,15 @@ Status export_dataset(const Dataset& dataset, const Path& folder, const std::str
   const std::optional<DataFormat> format = data_format(file.string());
   if (!format && (dataset.is_array() || converts(options))) {
     return error(
-        "{} is to be written as an array, so the file must end in .npy, .csv, .tsv or .bin", label);
+        "{} is to be written as an array, so the file must end in .npy, .npz, .csv, .tsv or .bin",
+        label);
   }
   const std::optional<DataFormat> own = data_format(dataset.extension);
   const bool as_npy = dataset.is_array() && format == DataFormat::npy;
   const bool as_stored = dataset.is_array()
                              ? format == DataFormat::bin
-                             : !format || format == own || (!own && format == DataFormat::bin);
+                             : !format || format == own ||
+                                   (!own && (format == DataFormat::bin || is_table(file.string())));
   if (!converts(options) && (as_npy || as_stored))
     return export_bytes(dataset, folder, file, as_npy);
   return export_converted(dataset, folder, label, file, options);
@@ -151,7 +163,7 @@ Result<Alteration> import_file(Store& store, const DatasetReference& reference, 
         users(read_values({FileData{file, options.column}}, BOOTH_TRY(type_option(options.type)))));
   }
   const Result<Content> content = buffer ? content_of(*buffer) : content_as_it_is(file);
-  if (!content) return refusal("cannot import {}: {}", file.string(), content.error().message);
+  if (!content) return refusal("cannot import {}: {}", reference.text(), content.error().message);
   return import_dataset(store, reference, content->dataset, content->writer, options.replace);
 }
 

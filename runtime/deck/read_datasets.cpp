@@ -88,7 +88,9 @@ std::optional<DatasetReference> read_dataset(const Fields& fields, DatasetRole r
 
   const std::string key = dataset->text();
   const auto writer = reader.dataset_writers.find(key);
-  const bool is_written = writer != reader.dataset_writers.end();
+  // Each instance of a call has a (+1) of its own.
+  const bool is_written = writer != reader.dataset_writers.end() &&
+                          !(dataset->generation > 0 && reader.is_in_other_instance(writer->second));
   const uint64_t mistakes = reader.reporter.count();
   dataset->status = read_disposition(disp, *dataset, reader)
                         .value_or(default_status(role, dataset->generation > 0, is_written));
@@ -108,7 +110,9 @@ std::optional<DatasetReference> read_dataset(const Fields& fields, DatasetRole r
     reader.report(limit, Mistake::conflict, "`limit` goes with a new generation, such as NAME(+1)");
   }
   dataset->limit = reader.whole_number(limit, "`limit`", 1, most_generations);
-  if (writes) reader.dataset_writers[key] = reader.steps.size();
+  const bool extends_generation =
+      is_written && dataset->generation > 0 && dataset->status == DatasetStatus::mod;
+  if (writes && !extends_generation) reader.dataset_writers[key] = reader.steps.size();
   add_use(reader.datasets, *dataset);
   return message.empty() ? dataset : std::nullopt;
 }

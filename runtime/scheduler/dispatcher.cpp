@@ -131,7 +131,11 @@ Result<Assignment> Dispatcher::assignment_for(const Task& task) {
   }
   if (member.is_restart) assignment.notes = submission.notes.at(task.job);
   if (const std::vector<DatasetUse>& uses = queue_.needs_of(task.job).datasets; !uses.empty()) {
-    assignment.catalog = BOOTH_TRY(open_datasets(*BOOTH_TRY(books_.store()), task.job, uses));
+    const Strand& strand = task.strand;
+    StepsInSight sight;
+    if (strand.call) sight = {strand.matrix_start, strand.steps.first, strand.steps.end};
+    assignment.catalog =
+        BOOTH_TRY(open_datasets(*BOOTH_TRY(books_.store()), task.job, uses, sight));
   }
   return assignment;
 }

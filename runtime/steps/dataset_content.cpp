@@ -98,14 +98,17 @@ Status write_copy(const Dataset& dataset, const Path& folder, const Path& file) 
 
 Result<DataDescription> describe_dataset(DataDescription description, const Dataset& dataset,
                                          const Path& folder, const std::string& label,
-                                         const std::function<Result<Path>()>& copy) {
+                                         const Copier& copy) {
   auto& source = std::get<CataloguedData>(description.source);
+  // A program's output has no extension of its own. If it is wanted as numbers, it is a table.
+  const bool is_bare = dataset.type == file_type && dataset.extension.empty();
+  const std::string extension = is_bare ? ".csv" : dataset.extension;
   if (dataset.is_array()) {
     if (!source.column.empty()) return error("it is {}, with no columns", dataset.description());
     source.label = label;
     source.load = [=] { return load_array(dataset, folder); };
-  } else if (data_format(dataset.extension)) {
-    description.source = FileData{BOOTH_TRY(copy()), source.column};
+  } else if (data_format(extension)) {
+    description.source = FileData{BOOTH_TRY(copy(extension)), source.column};
   } else {
     return error("it is a {}, not an array or a table", dataset.description());
   }

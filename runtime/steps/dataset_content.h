@@ -30,10 +30,13 @@ Status emit_dataset(const Dataset& dataset, const Path& folder, bool as_npy, con
 /// Makes a file that need not last: an array as `.npy`, and anything else as it is.
 Status write_copy(const Dataset& dataset, const Path& folder, const Path& file);
 
+using Copier = std::function<Result<Path>(const std::string& extension)>;
+
 /// `description`, whose source is CataloguedData, made ready to read the data set that messages
-/// call `label`. For a stored table or other data file, `copy` must make one with its extension.
+/// call `label`. For a stored table or other data file, `copy` must make one, with the
+/// extension that it is given.
 Result<DataDescription> describe_dataset(DataDescription description, const Dataset& dataset,
                                          const Path& folder, const std::string& label,
-                                         const std::function<Result<Path>()>& copy);
+                                         const Copier& copy);
 
 }  // namespace booth

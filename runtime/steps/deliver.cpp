@@ -2,6 +2,7 @@
 
 #include "runtime/data/input_file.h"
 #include "runtime/data/npy.h"
+#include "runtime/data/prefixed.h"
 #include "runtime/steps/dataset_content.h"
 #include "spool/base/text.h"
 
@@ -24,17 +25,15 @@ Result<Dataset> read_dataset(const DatasetReference& reference, const Step& step
 }
 
 Result<Path> private_copy(const DatasetReference& reference, const Dataset& dataset,
-                          Workspace& work) {
+                          const std::string& extension, Workspace& work) {
   const Path file = work.datasets.temporary_file(
-      work.facilities.scratch_folder, dataset_label(reference.name, dataset.number) +
-                                          (dataset.is_array() ? ".npy" : dataset.extension));
+      work.facilities.scratch_folder, dataset_label(reference.name, dataset.number) + extension);
   BOOTH_TRY(write_copy(dataset, work.datasets.folder(), file));
   return file;
 }
 
 Error failure_to(std::string_view verb, const DatasetReference& reference, const Error& cause) {
-  return {fmt::format("BTH0906E cannot {} {}: {}", verb, reference.text(), cause.message),
-          cause.number};
+  return prefixed(cause, "BTH0906E cannot {} {}", verb, reference.text());
 }
 
 Status stage(const DatasetReference& reference, const Content& content, const Step& step,
@@ -83,15 +82,18 @@ Result<DataDescription> open_description(const DataDescription& description, con
   const Dataset dataset = BOOTH_TRY(read_dataset(reference, step, work, report));
   Result<DataDescription> opened =
       describe_dataset(description, dataset, work.datasets.folder(), label_of(reference, dataset),
-                       [&] { return private_copy(reference, dataset, work); });
+                       [&](const std::string& extension) {
+                         return private_copy(reference, dataset, extension, work);
+                       });
   if (!opened) return failure_to("read", reference, opened.error());
   return opened;
 }
 
 Result<Path> dataset_file(const DatasetReference& reference, const Step& step, Workspace& work,
                           StepReport& report) {
+  const Dataset dataset = BOOTH_TRY(read_dataset(reference, step, work, report));
   Result<Path> file =
-      private_copy(reference, BOOTH_TRY(read_dataset(reference, step, work, report)), work);
+      private_copy(reference, dataset, dataset.is_array() ? ".npy" : dataset.extension, work);
   if (!file) return failure_to("read", reference, file.error());
   return file;
 }

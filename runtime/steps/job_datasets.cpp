@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "runtime/data/prefixed.h"
 #include "spool/store/records.h"
 
 namespace booth {
@@ -171,8 +172,7 @@ Result<Dataset> JobDatasets::write(const DatasetReference& reference, const std:
   DatasetChange change = change_for(reference, slot, step);
   change.action = action_for(reference, slot != nullptr);
   const auto failure = [&](const Error& cause) {
-    return Error{fmt::format("BTH0906E cannot write {}: {}", reference.text(), cause.message),
-                 cause.number};
+    return prefixed(cause, "BTH0906E cannot write {}", reference.text());
   };
   const Result<Piece> piece = write_piece(folder_, job_, serial_, writer);
   if (!piece) return failure(piece.error());

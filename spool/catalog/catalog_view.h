@@ -76,12 +76,15 @@ struct DatasetChange {
     replace,
     append,
     merge,  ///< Puts one piece in the place of several with the same bytes, if they are there.
+    // What the end of a job makes of its changes, for a restart:
+    appended,  ///< An append or a merge that has been stored.
+    lost,      ///< A write that was neither stored nor kept.
   };
   std::string name;
   int added = 0;       ///< 1 for (+1); 0 for what existed, or is plain.
   int64_t number = 0;  ///< Of a generation that existed.
   Action action = Action::use;
-  Dataset content;    ///< With one piece, unless it is a `use`. Its step is always given.
+  Dataset content;    ///< A write's, with one piece. Its step is always given.
   std::string basis;  ///< The stamp of what is replaced.
   std::vector<std::string> merged;
   Disposition normal = Disposition::unsaid;

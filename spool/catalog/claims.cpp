@@ -41,7 +41,8 @@ void order_by_instance(std::vector<NotedChange>& changes) {
 bool relies_on(const DatasetChange& change, const Slot& slot) {
   const bool same =
       change.added > 0 ? slot.generation == change.added : change.number == slot.dataset.number;
-  return same && change.action != Action::append && change.action != Action::merge;
+  return same && change.action != Action::append && change.action != Action::merge &&
+         change.action != Action::appended;
 }
 
 /// Brings `slot` up to date. False if it is a plain data set that is simply gone.
@@ -71,7 +72,7 @@ Result<bool> refresh(Database& database, Slot& slot, NameView& view,
 
 }  // namespace
 
-Result<Claims> read_claims(Database& database, JobId job) {
+Result<Claims> read_claims(Database& database, JobId job, StepsInSight sight) {
   Claims claims;
   std::vector<std::string> records;
   BOOTH_TRY(database.run("SELECT seen, held FROM dataset_claim WHERE job = ?1 ORDER BY name", {job},
@@ -82,9 +83,13 @@ Result<Claims> read_claims(Database& database, JobId job) {
   for (const std::string& record : std::exchange(records, {})) {
     claims.view.names.push_back(BOOTH_TRY(decode_stored<NameView>(record)));
   }
+  if (!claims.held) sight = {};
   std::vector<NotedChange> changes;
-  BOOTH_TRY(database.run("SELECT id, step, change FROM dataset_change WHERE job = ?1 ORDER BY id",
-                         {job}, [&](Row row) {
+  BOOTH_TRY(database.run(R"sql(
+      SELECT id, step, change FROM dataset_change WHERE job = ?1 AND step < ?2 UNION ALL
+      SELECT id, step, change FROM dataset_change WHERE job = ?1 AND step >= ?3 AND step < ?4
+      ORDER BY id)sql",
+                         {job, sight.matrix_start, sight.first, sight.end}, [&](Row row) {
                            changes.push_back({row[0].integer(), row[1].integer()});
                            records.push_back(row[2].text());
                          }));
@@ -103,13 +108,6 @@ Status write_claim(Database& database, JobId job, const NameView& view, bool hel
   const Value how = held ? Value(view.exclusive ? "exclusive" : "shared") : Value();
   return database.run("REPLACE INTO dataset_claim VALUES (?1, ?2, ?3, ?4)",
                       {job, view.name, how, Blob{encode_stored(view)}});
-}
-
-Status drop_claims(Database& database, JobId job, CatalogWriter& writer) {
-  BOOTH_TRY(database.run("SELECT file FROM dataset_change WHERE job = ?1 AND file IS NOT NULL",
-                         {job}, [&](Row row) { writer.let_go(row[0].text()); }));
-  BOOTH_TRY(database.run("DELETE FROM dataset_change WHERE job = ?1", {job}));
-  return database.run("DELETE FROM dataset_claim WHERE job = ?1", {job});
 }
 
 Result<NameView> view_for_restart(Database& database, const DatasetUse& use, NameView earlier,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "spool/catalog/job_catalog.h"
 #include "spool/catalog/rows.h"
 
 // What the spool remembers of one job's dealings with the catalogue.
@@ -12,13 +13,10 @@ struct Claims {
 };
 
 /// Changes come in the order in which they were made, but those of a call matrix by instance, so
-/// that the outcome does not depend on which ran first.
-Result<Claims> read_claims(Database& database, JobId job);
+/// that the outcome does not depend on which ran first. `sight` counts only once they are held.
+Result<Claims> read_claims(Database& database, JobId job, StepsInSight sight = {});
 
 Status write_claim(Database& database, JobId job, const NameView& view, bool held);
-
-/// Forgets the job's claims and changes, and lets their files go.
-Status drop_claims(Database& database, JobId job, CatalogWriter& writer);
 
 /// What a restart sees of a name: `earlier` is what the job that it repeats saw, and `changes` are
 /// those of the steps that do not run again. Its remarks say what has happened since.

@@ -103,11 +103,16 @@ size_t Draft::apply(const DatasetChange& change) {
   if (change.normal != Disposition::unsaid) slot.normal = change.normal;
   if (change.abnormal != Disposition::unsaid) slot.abnormal = change.abnormal;
   if (change.limit) limit = change.limit;
-  if (change.action == Action::use) return index;
+  if (change.action == Action::use || change.action == Action::appended) return index;
 
   slot.written = true;
   if (!slot.obstacle.empty()) return index;
-  if (of_generation != is_group) {
+  if (change.action == Action::lost) {
+    slot.obstacle = fmt::format(
+        "BTH0907E what step {} wrote to {} was not kept; restart from that step, or submit the job "
+        "anew",
+        change.content.step, name);
+  } else if (of_generation != is_group) {
     slot.obstacle = fmt::format("BTH0903E {} cannot be both a group and a plain data set", name);
   } else if (!slot.dataset.pieces.empty()) {
     if (const Status done = rewrite(slot, change); !done) slot.obstacle = done.error().message;

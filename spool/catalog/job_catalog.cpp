@@ -6,9 +6,10 @@
 
 namespace booth {
 
-Result<CatalogView> open_datasets(Store& store, JobId job, std::span<const DatasetUse> uses) {
+Result<CatalogView> open_datasets(Store& store, JobId job, std::span<const DatasetUse> uses,
+                                  StepsInSight sight) {
   Database& database = store.database();
-  Claims claims = BOOTH_TRY(read_claims(database, job));
+  Claims claims = BOOTH_TRY(read_claims(database, job, sight));
   CatalogView& view = claims.view;
   if (claims.held) return std::move(view);
   std::vector<NameView> inherited = std::exchange(view.names, {});
@@ -49,7 +50,11 @@ Status inherit_datasets(Store& store, JobId job, JobId earlier, std::span<const 
 
 Result<std::vector<Path>> forget_datasets(Store& store, JobId job) {
   CatalogWriter writer(store);
-  BOOTH_TRY(drop_claims(store.database(), job, writer));
+  Database& database = store.database();
+  BOOTH_TRY(database.run("SELECT file FROM dataset_change WHERE job = ?1 AND file IS NOT NULL",
+                         {job}, [&](Row row) { writer.let_go(row[0].text()); }));
+  BOOTH_TRY(database.run("DELETE FROM dataset_change WHERE job = ?1", {job}));
+  BOOTH_TRY(database.run("DELETE FROM dataset_claim WHERE job = ?1", {job}));
   return writer.finish();
 }
 

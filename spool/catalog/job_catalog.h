@@ -9,9 +9,18 @@
 // commit. The scheduler sees to it that jobs whose uses clash never run at once.
 namespace booth {
 
+/// The steps whose changes matter to an instance of a call matrix: those before the matrix, and its
+/// own. By default, all.
+struct StepsInSight {
+  uint32_t matrix_start = 0;
+  uint32_t first = 0;
+  uint32_t end = UINT32_MAX;
+};
+
 /// The first call for a job fixes its generation numbers, and keeps `booth catalog` off those
 /// names until the job is settled. Any call gives the view with the changes noted so far.
-Result<CatalogView> open_datasets(Store& store, JobId job, std::span<const DatasetUse> uses);
+Result<CatalogView> open_datasets(Store& store, JobId job, std::span<const DatasetUse> uses,
+                                  StepsInSight sight = {});
 
 /// `step` counts from 0.
 Status note_changes(Store& store, JobId job, size_t step, std::span<const DatasetChange> changes);

@@ -12,6 +12,8 @@
 namespace booth {
 namespace {
 
+using Action = DatasetChange::Action;
+
 enum class Fate : uint8_t { leave, store, remove };
 
 Fate fate_of(const DraftSlot& slot, bool succeeded) {
@@ -44,14 +46,11 @@ class Settler {
   }
 
   Result<Settlement> settle(bool succeeded, bool restartable, const Path& folder) {
-    if (claims_.held) {
-      if (succeeded) find_failure();
-      for (auto& [name, ending] : endings_) {
-        BOOTH_TRY(dispose(ending, succeeded && result_.failure.empty()));
-        if (restartable) BOOTH_TRY(remember(ending));
-      }
+    if (claims_.held && succeeded) find_failure();
+    for (auto& [name, ending] : endings_) {
+      if (claims_.held) BOOTH_TRY(dispose(ending, succeeded && result_.failure.empty()));
+      BOOTH_TRY(remember(ending, restartable));
     }
-    if (!restartable) BOOTH_TRY(drop_claims(database_, job_, writer_));
     for (uint64_t serial = next_serial(folder, job_); --serial > 0;) {
       writer_.let_go(piece_name(job_, serial));
     }
@@ -140,8 +139,9 @@ class Settler {
   }
 
   /// For a restart, what has been stored is part of the view and no longer a change: it must not
-  /// be stored twice, but its dispositions still count.
-  Status remember(Ending& ending) {
+  /// be stored twice, but its dispositions still count. Even a job that keeps no files remembers
+  /// what it saw and wrote, so that a restart cannot pass with less.
+  Status remember(Ending& ending, bool keeps_files) {
     NameView& view = ending.view;
     for (const size_t index : ending.stored) {
       const DraftSlot& slot = ending.draft.slots[index];
@@ -151,10 +151,11 @@ class Settler {
     }
     for (const auto& [index, slot] : ending.changes) {
       DatasetChange& change = claims_.view.changes[index];
-      if (!ending.stored.contains(slot)) continue;
-      for (const Piece& piece : std::exchange(change.content.pieces, {}))
-        writer_.let_go(piece.file);
-      change.action = DatasetChange::Action::use;
+      const bool is_stored = ending.stored.contains(slot);
+      if (change.content.pieces.empty() || (keeps_files && !is_stored)) continue;
+      writer_.let_go(std::exchange(change.content.pieces, {})[0].file);
+      const bool adds = change.action == Action::append || change.action == Action::merge;
+      change.action = !is_stored ? Action::lost : adds ? Action::appended : Action::use;
       BOOTH_TRY(database_.run("UPDATE dataset_change SET file = NULL, change = ?2 WHERE id = ?1",
                               {claims_.change_ids[index], Blob{encode_stored(change)}}));
     }

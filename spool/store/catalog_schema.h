@@ -8,7 +8,7 @@ namespace booth {
 ///
 /// A plain data set has the number 0. A group's `last` only grows, so no number is given out twice.
 /// A job has a claim on each name that it uses, `held` while it runs, and kept with its changes
-/// afterwards if it can be restarted. A file is wanted while a piece or a change names it; then it
+/// afterwards, for a restart. A file is wanted while a piece or a change names it; then it
 /// is litter until it has been removed. `imports` counts the files of `booth catalog import`.
 inline constexpr std::string_view catalog_tables = R"sql(
 CREATE TABLE dataset_group (
@@ -30,7 +30,7 @@ CREATE INDEX dataset_claim_held ON dataset_claim (name) WHERE held IS NOT NULL;
 CREATE TABLE dataset_change (
   id INTEGER PRIMARY KEY, job INTEGER NOT NULL, step INTEGER NOT NULL, file TEXT,
   change BLOB NOT NULL);
-CREATE INDEX dataset_change_by_job ON dataset_change (job);
+CREATE INDEX dataset_change_by_job ON dataset_change (job, step);
 CREATE INDEX dataset_change_by_file ON dataset_change (file) WHERE file IS NOT NULL;
 
 CREATE TABLE dataset_litter (id INTEGER PRIMARY KEY AUTOINCREMENT, file TEXT NOT NULL);

@@ -37,9 +37,19 @@ TEST(Nightly, PassesUntilAReferenceIsOutByOnePartInABillion) {
   EXPECT_EQ(booth.query("select sum(mismatches) from validations"), "1");
 }
 
-TEST(ShippedDecks, TheFirstPassesAndTheFailingOneSaysWhy) {
+TEST(ShippedDecks, EachExitsAsItsReadmeSays) {
   const ScratchBooth booth;
-  EXPECT_EQ(booth.run({"submit", jobs / "first.job"}).status, 0);
+  const std::string readme = *read_file(jobs / "README.md");
+  for (const Path& deck : std::filesystem::directory_iterator(jobs)) {
+    if (deck.extension() != ".job" || deck.stem() == "nightly") continue;  // That one is above.
+    const CommandResult result = booth.run({"submit", deck});
+    EXPECT_THAT(readme,
+                HasSubstr(fmt::format("| `{}` | {} |", deck.filename().string(), result.status)))
+        << result.out << result.err;
+  }
+  EXPECT_EQ(booth.run({"submit", jobs / "pipeline.job", "--set", "POWER=3"}).status, 8);
+  EXPECT_EQ(booth.output("EXPLAIN") + booth.output("TELL"),
+            "a power of 3 does not make squares\nthe pipeline has ended\n");
   EXPECT_EQ(booth.run({"submit", jobs / "failing.job"}).status, 8);
   EXPECT_THAT(
       booth.output("CHECK"),

@@ -375,7 +375,7 @@ TEST_F(BatchDeck, OneSlipMakesOneMessage) {
             "shell: a, if: 'X[a].A.rc'}]}]"),
        "another instance"},
       {step("matrix: {N: [1, 2]}, steps: [{name: K, copy: GO.x, to: {path: a.npy}}]"), "BTH0210E"},
-      {step("matrix: {N: [1, 2]}, steps: [{name: K, copy: GO.x, to: {dsn: A(+1)}}]"),
+      {step("matrix: {N: [1, 2]}, steps: [{name: K, copy: GO.x, to: {dsn: A}}]"),
        "written by several instances"},
       {argument("{path: gold.npy, array: a}"), "`column` is for a .csv, .tsv or .npz file"},
       {step("steps: [{name: A, shell: a}]") +

@@ -368,6 +368,23 @@ TEST_F(Catalog, WhatAFailedJobKeptIsNotStoredAgainByItsRestart) {
   EXPECT_EQ(files(), 3);
 }
 
+TEST_F(Catalog, ARestartOfAJobThatKeptNothingCannotPassWithLess) {
+  store_one(dsn("G(+1)", fresh), "1");
+  Run failed = start({dsn("G(0)"), dsn("G(+1)", fresh)});
+  failed.write(dsn("G(+1)", fresh), "2");
+  failed.end(false);
+  EXPECT_EQ(files(), 1);
+  EXPECT_THAT(failed.restart(1).end(true).failure,
+              HasSubstr("what step S0 wrote to G was not kept"));
+  Run passed = failed.restart(0);
+  passed.write(dsn("G(+1)", fresh), "2");
+  passed.end(true);
+  Run again = passed.restart(1);
+  EXPECT_EQ(again.read(dsn("G(0)")) + again.read(dsn("G(+1)")), "12");
+  again.end(true);
+  EXPECT_EQ(contents(), "G.G0001V00=1 G.G0002V00=2");
+}
+
 TEST_F(Catalog, CommandsKeepOffWhatARunningJobHolds) {
   store_one(dsn("A", fresh), "a");
   Run run = start({dsn("A")});
