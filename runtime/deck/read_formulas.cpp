@@ -23,7 +23,7 @@ void respell(Expression& expression, const StepNames& names, const Scope* scope)
   std::ranges::sort(buffers, std::greater(), &Term::offset);
   for (const Term* term : buffers) {
     BufferName spelt = term->buffer;
-    spelt.step = names.spelling(spelt.step, scope);
+    spelt.step = names.spelling(spelt.step, scope, StepNames::Wanted::step);
     expression.text.replace(term->offset, term->width, spelt.text());
   }
 }

@@ -134,9 +134,13 @@ class IfReader {
     const StepNames::Named* const found = reader_.require_step(
         name->text, name->origin, value_, place_of_term(term), StepNames::Wanted::anything_ended);
     if (found == nullptr) return std::nullopt;
-    return Leaf{.fact = fact,
-                .steps = found->steps,
-                .spelling = reader_.step_names.spelling(found->name, reader_.scope) + "." + word};
+    // A call that has not ended is a rival too: once it is shown as its steps alone, nothing says
+    // so.
+    const std::string spelt =
+        name->text == "." + found->name
+            ? name->text
+            : reader_.step_names.spelling(found->name, reader_.scope, StepNames::Wanted::anything);
+    return Leaf{.fact = fact, .steps = found->steps, .spelling = spelt + "." + word};
   }
 
   // `has(...)` or `exists(...)`.

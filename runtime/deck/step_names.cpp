@@ -50,9 +50,9 @@ const StepNames::Named* StepNames::find_full(std::string name, Wanted wanted) co
     const auto loose = instances_.find(lower_case(name));
     if (loose != instances_.end()) found = loose->second;
   }
-  if (found == nullptr) return nullptr;
-  return (wanted == Wanted::step ? found->kind == Named::Kind::step : !found->open) ? found
-                                                                                    : nullptr;
+  if (found == nullptr || wanted == Wanted::anything) return found;
+  const bool suits = wanted == Wanted::step ? found->kind == Named::Kind::step : !found->open;
+  return suits ? found : nullptr;
 }
 
 const StepNames::Named* StepNames::find(std::string_view name, const Scope* from,
@@ -65,12 +65,9 @@ const StepNames::Named* StepNames::find(std::string_view name, const Scope* from
   return name.starts_with('.') ? find_full(std::string(name.substr(1)), wanted) : nullptr;
 }
 
-std::string StepNames::spelling(const std::string& name, const Scope* from) const {
+std::string StepNames::spelling(const std::string& name, const Scope* from, Wanted rival) const {
   for (; from != nullptr; from = from->caller) {
-    if (from->is_shown && (find_full(from->prefix + name, Wanted::step) != nullptr ||
-                           find_full(from->prefix + name, Wanted::anything_ended) != nullptr)) {
-      return "." + name;
-    }
+    if (from->is_shown && find_full(from->prefix + name, rival) != nullptr) return "." + name;
   }
   return name;
 }

@@ -21,7 +21,7 @@ class StepNames {
     bool open = false;  ///< A call or loop whose steps are still being read.
     std::string name;
   };
-  enum class Wanted : uint8_t { step, anything_ended };
+  enum class Wanted : uint8_t { step, anything_ended, anything };
 
   /// Returns the entry, which stays where it is, and whether the name was free.
   std::pair<Named*, bool> add(Named named);
@@ -32,8 +32,8 @@ class StepNames {
   const Named* find(std::string_view name, const Scope* from, Wanted wanted) const;
 
   /// The full name as an expanded deck must spell it at `from`: with a dot in front, if a nearer
-  /// step would be taken for it.
-  std::string spelling(const std::string& name, const Scope* from) const;
+  /// `rival` would be taken for it.
+  std::string spelling(const std::string& name, const Scope* from, Wanted rival) const;
 
   /// A step or call whose mistakes have been reported, so that any reference into it passes.
   void add_damaged(const std::string& name);

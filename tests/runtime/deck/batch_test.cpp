@@ -283,6 +283,18 @@ steps:
   EXPECT_EQ(action_of<RunStep>(read, "LAST").module, "C");
 }
 
+TEST_F(BatchDeck, AStepThatANearerNameHidesIsStillFoundInTheExpandedDeck) {
+  const Job read = checked(go + R"(- name: L
+  loop: 1
+  steps:
+  - {name: GO, steps: [{name: A, shell: a}, {name: B, validate: GO.x, expect: GO.x, if: GO.run}]}
+  - {name: C, run: k, module: C, threads: 1}
+  - {name: D, run: k, threads: 1}
+)");
+  EXPECT_THAT(deck_text(read), HasSubstr("if: \".GO.run\""));
+  EXPECT_EQ(action_of<RunStep>(job(deck_text(read)), "L.D").module, "C");
+}
+
 TEST_F(BatchDeck, AfterNamesJobsOfAnyDeck) {
   const Path first = folder.write(
                  "a.job",
