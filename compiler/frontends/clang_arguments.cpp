@@ -7,7 +7,7 @@
 
 #include "compiler/frontends/build_settings.h"
 #include "compiler/module/compiler.h"
-#include "spool/base/spelling.h"
+#include "spool/base/suggestion.h"
 
 namespace booth {
 namespace {
@@ -130,10 +130,9 @@ void refuse_option(const std::string& word, Language language, Listing& listing)
   for (const Option& option : known_options) {
     if (takes(language, option)) names.emplace_back(option.name);
   }
-  const auto nearest = nearest_spelling(word, names);
-  const std::string advice = word.starts_with("-I") ? "name folders under `include`"
-                             : nearest              ? fmt::format("did you mean {}?", *nearest)
-                                                    : "docs/kernels.md lists those that are";
+  const std::string advice = word.starts_with("-I")
+                                 ? "name folders under `include`"
+                                 : suggestion(word, names, "docs/kernels.md lists those that are");
   listing.error({}, MessageNumber::bad_option,
                 fmt::format("option {} is not supported for {}; {}", word,
                             language == Language::opencl ? "OpenCL C" : "CUDA and HIP", advice));

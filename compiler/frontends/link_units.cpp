@@ -9,6 +9,7 @@
 #include "compiler/frontends/module_symbols.h"
 #include "spool/base/files.h"
 #include "spool/base/spelling.h"
+#include "spool/base/suggestion.h"
 
 namespace booth {
 namespace {
@@ -81,8 +82,7 @@ void report_undefined(const llvm::GlobalObject& symbol, const Definitions& defin
   const std::string wanted[] = {without_parameters(name)};
   for (const auto& [other, definition] : definitions) {
     if (nearest_spelling(without_parameters(name_of(*definition)), wanted)) {
-      listing.note(place_of_definition(*definition),
-                   fmt::format("did you mean {}?", name_of(*definition)));
+      listing.note(place_of_definition(*definition), did_you_mean(name_of(*definition)));
       return;
     }
   }

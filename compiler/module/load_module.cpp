@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "spool/base/spelling.h"
+#include "spool/base/suggestion.h"
 
 namespace booth {
 namespace {
@@ -59,7 +60,7 @@ Error no_such_kernel(const LoadModule& module, std::string_view name) {
   for (const std::string& pattern : module.templates) names.push_back(pattern + "<...>");
   const auto nearest = nearest_spelling(name, names);
   return error("there is no kernel {}{}; the module has {}", name,
-               nearest ? fmt::format(" (did you mean {}?)", *nearest) : "", joined(names));
+               nearest ? " (" + did_you_mean(*nearest) + ")" : "", joined(names));
 }
 
 }  // namespace
@@ -92,7 +93,7 @@ Result<const Variable*> find_variable(const LoadModule& module, std::string_view
   if (found.empty()) {
     const auto nearest = nearest_spelling(name, names);
     return error("there is no variable `{}`{}", name,
-                 nearest ? fmt::format("; did you mean `{}`?", *nearest) : "");
+                 nearest ? as_clause(did_you_mean("`" + *nearest + "`")) : "");
   }
   if (found.size() > 1) return error("{} variables are called `{}`", found.size(), name);
   if (found[0]->access != Variable::Access::fixed) return found[0];

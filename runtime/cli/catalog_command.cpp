@@ -12,6 +12,7 @@
 #include "runtime/data/input_file.h"
 #include "runtime/scheduler/client.h"
 #include "spool/base/spelling.h"
+#include "spool/base/suggestion.h"
 #include "spool/base/text.h"
 #include "spool/report/formats.h"
 #include "spool/report/report_file.h"
@@ -194,9 +195,8 @@ Result<const Action*> take_action(Request& request) {
   }
   std::vector<std::string> names;
   for (const Action& action : actions) names.emplace_back(action.name);
-  const std::optional<std::string> nearest = nearest_spelling(words[0], names);
   return refusal("`{}` is not list, show, import, export, delete or limit{}", words[0],
-                 nearest ? fmt::format("; did you mean {}?", *nearest) : "");
+                 as_clause(suggestion(words[0], names)));
 }
 
 Status perform(Request request) {

@@ -8,7 +8,7 @@
 #include "runtime/cli/commands.h"
 #include "runtime/cli/purge_command.h"
 #include "runtime/cli/terminal.h"
-#include "spool/base/spelling.h"
+#include "spool/base/suggestion.h"
 
 namespace booth {
 namespace {
@@ -247,24 +247,19 @@ void simplify_help(CLI::App& app) {
   }
 }
 
-std::string suggestion(const std::string& word, const std::vector<std::string>& known) {
-  const std::optional<std::string> nearest = nearest_spelling(word, known);
-  return nearest ? fmt::format("; did you mean {}?", *nearest) : "";
-}
-
 std::string unknown_word(const CLI::App& app, const std::string& word) {
   std::vector<std::string> known;
   if (word.starts_with('-')) {
     for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());
     return fmt::format("there is no option {}{}", word,
-                       suggestion(word.substr(0, word.find('=')), known));
+                       as_clause(suggestion(word.substr(0, word.find('=')), known)));
   }
   if (app.get_parent() != nullptr) return fmt::format("`{}` is one argument too many", word);
   if (std::ranges::count(commands_not_built, word) > 0) {
     return fmt::format("`{}` is not in this release of booth", word);
   }
   for (const CLI::App* command : app.get_subcommands({})) known.push_back(command->get_name());
-  return fmt::format("there is no command `{}`{}", word, suggestion(word, known));
+  return fmt::format("there is no command `{}`{}", word, as_clause(suggestion(word, known)));
 }
 
 ExitStatus report_parse_end(const CLI::App& app, const CLI::ParseError& end) {

@@ -6,6 +6,7 @@
 #include "runtime/data/zip.h"
 #include "spool/base/file_draft.h"
 #include "spool/base/spelling.h"
+#include "spool/base/suggestion.h"
 
 namespace booth {
 namespace {
@@ -39,9 +40,8 @@ Result<ZipMember> choose(const std::vector<ZipMember>& members, const std::strin
   const std::vector<ZipMember>& found = exact.empty() ? loose : exact;
   if (found.size() == 1) return found[0];
   if (!found.empty()) return error("more than one array is called {}", array);
-  const auto nearest = nearest_spelling(array, names);
   return error("it has no array {}, only {}{}", array, name_list(names),
-               nearest ? "; did you mean " + *nearest + "?" : "");
+               as_clause(suggestion(array, names)));
 }
 
 Result<Buffer> read_member(const InputFile& file, const ZipMember& member) {

@@ -4,6 +4,7 @@
 
 #include "runtime/data/rows.h"
 #include "spool/base/spelling.h"
+#include "spool/base/suggestion.h"
 
 namespace booth {
 namespace {
@@ -107,9 +108,8 @@ Result<Layout> named_layout(std::string_view text, const std::string& path,
   if (!widest) {
     const std::vector<std::string> names = likely_columns(text);
     if (names.empty()) return error("{} has no header row that names the column {}", path, name);
-    const auto nearest = nearest_spelling(name, names);
     return error("{} has no column {}, only {}{}", path, name, name_list(names),
-                 nearest ? "; did you mean " + *nearest + "?" : "");
+                 as_clause(suggestion(name, names)));
   }
   if (cells_named(widest->header, name).size() > 1) {
     return error("{}:{}: more than one column is called {}", path, widest->header.line, name);

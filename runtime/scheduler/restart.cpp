@@ -10,6 +10,7 @@
 #include "runtime/steps/job_log.h"
 #include "runtime/steps/kept_results.h"
 #include "spool/base/spelling.h"
+#include "spool/base/suggestion.h"
 #include "spool/query/jobs.h"
 
 namespace booth {
@@ -204,9 +205,8 @@ class Planner {
     std::vector<std::string> names;
     names.reserve(job.steps.size());
     for (const Step& step : job.steps) names.push_back(step.name);
-    const std::optional<std::string> nearest = nearest_spelling(from_, names);
     plan_.refusal = fmt::format("{} has no step {}{}", job_label(id), from_,
-                                nearest ? fmt::format("; did you mean {}?", *nearest) : "");
+                                as_clause(suggestion(from_, names)));
     return {};
   }
 

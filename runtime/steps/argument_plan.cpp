@@ -6,6 +6,7 @@
 #include <set>
 
 #include "spool/base/spelling.h"
+#include "spool/base/suggestion.h"
 #include "spool/base/text.h"
 
 namespace booth {
@@ -29,9 +30,9 @@ bool overlap(const Parameter& a, const Parameter& b) {
   return start(a) < end(b) && start(b) < end(a);
 }
 
-std::string suggestion(std::string_view name, std::span<const std::string> missing) {
+std::string name_hint(std::string_view name, std::span<const std::string> missing) {
   const auto nearest = nearest_spelling(name, missing);
-  return nearest ? fmt::format("; did you mean `{}`?", *nearest) : "";
+  return nearest ? as_clause(did_you_mean("`" + *nearest + "`")) : "";
 }
 
 std::string struct_text(const Parameter& structure) {
@@ -106,7 +107,7 @@ class Planner {
              .offset = parameter->offset});
       } else {
         refuse("BTH0523E {} has no parameter `{}`{}", kernel.name, argument.name,
-               suggestion(argument.name, missing));
+               name_hint(argument.name, missing));
       }
     }
     for (const std::string& name : missing) refuse("BTH0522E `args` gives no value for `{}`", name);
@@ -183,7 +184,7 @@ class Planner {
         add_part(whole, field, *member, member->offset);
       } else {
         refuse("BTH0581E `{}` has no field `{}`{}", whole.name, field.name,
-               suggestion(field.name, missing));
+               name_hint(field.name, missing));
       }
     }
     for (const std::string& name : missing) {

@@ -3,6 +3,8 @@
 #include "spool/base/text.h"
 #include "spool/store/records.h"
 
+#include "spool/base/suggestion.h"
+
 namespace booth {
 
 uint64_t Dataset::bytes() const {
@@ -36,8 +38,7 @@ std::string NameView::contents() const {
                        dataset_label(name, slots[0].dataset.number));
   }
   if (is_group) return "the group has no generations";
-  return fmt::format("the catalogue has no {}{}", name,
-                     nearest.empty() ? "" : fmt::format("; did you mean {}?", nearest));
+  return fmt::format("the catalogue has no {}{}", name, as_clause(did_you_mean(nearest)));
 }
 
 Status check_kind(const DatasetReference& reference, bool is_group, bool exists) {

@@ -4,6 +4,7 @@
 #include <ctime>
 
 #include "spool/base/spelling.h"
+#include "spool/base/suggestion.h"
 #include "spool/store/reading.h"
 
 namespace booth {
@@ -44,9 +45,7 @@ Error no_such_job(Database& database, std::string_view job) {
   if (parse_id(job)) return error("the spool has no job {}", job);
   std::vector<std::string> names = BOOTH_TRY(job_names(database));
   names.emplace(names.begin(), "last");
-  const auto nearest = nearest_spelling(job, names);
-  return error("the spool has no job {}{}", job,
-               nearest ? fmt::format("; did you mean {}?", *nearest) : "");
+  return error("the spool has no job {}{}", job, as_clause(suggestion(job, names)));
 }
 
 /// Whether every id in the range is a job of this name. A deck that is submitted twice at once may
