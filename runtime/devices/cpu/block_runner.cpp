@@ -23,7 +23,7 @@ constexpr Clock::duration longest_solo = 2ms;
 /// Less work than this is over before the other cores could help. Waking one takes 50 microseconds
 /// or more, but in a series they are awake.
 Seconds least_shared_work(Pace pace) {
-  return pace == Pace::timed ? 0us : pace == Pace::series ? 8us : 100us;
+  return pace == Pace::timed ? 0us : pace == Pace::series ? 12us : 100us;
 }
 
 /// Waits a moment. False if spinning should end, because another process wants this core.
@@ -56,7 +56,10 @@ class Runner final : public BlockRunner {
   Runner(unsigned cores, MemoryPool& pool) : pool_(pool), cores_(cores) {
     work_.cores = &cores_;
     work_.on_alarm = [this] { on_alarm(); };
-    for (Core& core : cores_) core.work = &work_;
+    for (size_t index = 0; index < cores; ++index) {
+      cores_[index].work = &work_;
+      cores_[index].index = index;
+    }
     cores_[0].thread = pthread_self();
     cores_[0].signal_stack = std::make_unique_for_overwrite<std::byte[]>(Core::signal_stack_bytes);
   }
@@ -131,7 +134,6 @@ class Runner final : public BlockRunner {
   struct Helper {
     Runner* runner;
     Core* core;
-    size_t index;
     uint32_t seen;  ///< The launches announced so far.
   };
 
@@ -142,10 +144,9 @@ class Runner final : public BlockRunner {
 
   /// False if the system allows no more threads.
   bool start_helper() {
-    const size_t index = helpers_.size() + 1;
-    Core& core = cores_[index];
+    Core& core = cores_[helpers_.size() + 1];
     core.signal_stack = std::make_unique_for_overwrite<std::byte[]>(Core::signal_stack_bytes);
-    helpers_.push_back({this, &core, index, launches_});
+    helpers_.push_back({this, &core, launches_});
     const auto serve = [](void* helper) -> void* {
       static_cast<Helper*>(helper)->runner->serve(*static_cast<Helper*>(helper));
       return nullptr;
@@ -172,7 +173,6 @@ class Runner final : public BlockRunner {
     work_.launch = &launch;
     work_.print_bytes_left.store(PrintBuffer::budget_bytes, std::memory_order_relaxed);
     work_.interruption.reset();
-    work_.next_block.store(0, std::memory_order_relaxed);
     work_.ending.store(false, std::memory_order_relaxed);
   }
 
@@ -188,7 +188,9 @@ class Runner final : public BlockRunner {
     help_due_ = solo && has_help ? Clock::now() + longest_solo : never;
     deadline_ = work_.launch->deadline.value_or(never);
     renew_alarm();
-    // Each core then tends to get the blocks that it had the last time, which are in its cache.
+    // Both help a core to the blocks that it had the last time, whose data is in its cache. In a
+    // loop it wrote that data, and a small stencil is slower on two cores than on one without this.
+    share_out(work_, pace_ == Pace::series && !solo ? work_.cores_used : 1);
     take_blocks(cores_[0]);
     const Clock::time_point start = Clock::now();
     if (has_help && !solo) open_doors();
@@ -232,7 +234,7 @@ class Runner final : public BlockRunner {
       helper.seen = launches_;
       if (closing_) return;
       ++busy_helpers_;
-      if (doors_open_ && helper.index < work_.cores_used && fit_scratch(*helper.core)) {
+      if (doors_open_ && helper.core->index < work_.cores_used && fit_scratch(*helper.core)) {
         work_on_launch(*helper.core);
       }
       --busy_helpers_;

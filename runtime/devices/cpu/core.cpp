@@ -108,6 +108,22 @@ void run_blocks(Core& core) {
   }
 }
 
+// In runs that shrink towards the end, so that cores finish together.
+bool take_from(Core& owner, Core& core) {
+  const Work& work = *core.work;
+  const uint64_t parts = work.shares > 1 ? 2 : 4 * work.cores_used;
+  uint64_t first = owner.next_block.load(std::memory_order_relaxed);
+  while (first < owner.end_of_share) {
+    const uint64_t end = first + 1 + (owner.end_of_share - first - 1) / parts;
+    if (!owner.next_block.compare_exchange_weak(first, end, std::memory_order_relaxed)) continue;
+    core.first = first;
+    core.end = end;
+    core.blocks_taken += end - first;
+    return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void handle_kernel_signals() {
@@ -146,19 +162,25 @@ void supply_services(VariantInfo& variant) {
   variant.stop = stop;
 }
 
-// In runs that shrink towards the end, so that cores finish together.
-bool take_blocks(Core& core) {
-  Work& work = *core.work;
+void share_out(Work& work, size_t shares) {
   const uint64_t total = work.launch->grid.count();
-  const uint64_t shares = 4 * work.cores_used;
-  uint64_t first = work.next_block.load(std::memory_order_relaxed);
-  while (first < total) {
-    const uint64_t end = first + 1 + (total - first - 1) / shares;
-    if (!work.next_block.compare_exchange_weak(first, end, std::memory_order_relaxed)) continue;
-    core.first = first;
-    core.end = end;
-    core.blocks_taken += end - first;
-    return true;
+  const auto start_of = [&](uint64_t index) {
+    return total / shares * index + std::min(index, total % shares);
+  };
+  work.shares = shares;
+  for (size_t index = 0; index < shares; ++index) {
+    Core& core = (*work.cores)[index];
+    core.next_block.store(start_of(index), std::memory_order_relaxed);
+    core.end_of_share = start_of(index + 1);
+  }
+}
+
+// The first core always gets the earliest block left, so a block may wait for any before it.
+bool take_blocks(Core& core) {
+  const Work& work = *core.work;
+  if (core.index < work.shares && take_from(core, core)) return true;
+  for (size_t index = 0; index < work.shares; ++index) {
+    if (take_from((*work.cores)[index], core)) return true;
   }
   return false;
 }

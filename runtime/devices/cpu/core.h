@@ -29,7 +29,7 @@ struct Work {
   std::atomic<int64_t> print_bytes_left = 0;
   std::atomic<bool> ending = false;
   std::optional<Interruption> interruption;
-  alignas(64) std::atomic<uint64_t> next_block = 0;
+  size_t shares = 1;  ///< The first so many cores each have a share of the blocks.
 };
 
 struct alignas(64) Core {
@@ -48,6 +48,11 @@ struct alignas(64) Core {
   std::atomic<bool> in_kernel = false;
   /// Printing allocates, so a recall must wait until it is over.
   volatile bool printing = false;
+
+  size_t index = 0;
+  /// Its share of the blocks, as far as no core has taken them.
+  alignas(64) std::atomic<uint64_t> next_block = 0;
+  uint64_t end_of_share = 0;
 };
 
 /// Handles the process's fault signals and `recall_signal`.
@@ -64,7 +69,10 @@ void lay_down(const Core& core);
 /// Gives the variant what it calls back.
 void supply_services(VariantInfo& variant);
 
-/// Takes the next blocks in order; false if none is left.
+/// Deals the launch's blocks out, in order, as so many shares.
+void share_out(Work& work, size_t shares);
+
+/// Takes the next blocks of its own share or else of the first that has any; false if none has.
 bool take_blocks(Core& core);
 
 /// Runs blocks until none is left or the launch is interrupted.

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <csignal>
+#include <numeric>
 
 #include "tests/support/kernel_runner.h"
 #include "tests/support/scratch_folder.h"
@@ -234,7 +235,7 @@ struct ReusedDevice {
         device(*open_cpu_device(test_compiler(), options)) {}
 
   /// Returns `out`, which is not filled first.
-  std::vector<int> run(int n, size_t count, uint32_t blocks = 1) {
+  std::vector<int> run(int n, size_t count, uint32_t blocks = 1, Pace pace = Pace::single) {
     const NamedBuffer out{"out", *device->allocate(count * sizeof(int))};
     const std::array arguments = {static_cast<uint64_t>(n), out.buffer.address};
     fault = device
@@ -242,7 +243,8 @@ struct ReusedDevice {
                          {.grid = {blocks},
                           .arguments = std::as_bytes(std::span(arguments)),
                           .deadline = std::chrono::steady_clock::now() + 1min,
-                          .buffers = {&out, 1}})
+                          .buffers = {&out, 1},
+                          .pace = pace})
                 ->fault.value_or(Fault{})
                 .code;
     std::vector<int> result(count);
@@ -283,6 +285,17 @@ TEST(CpuDevice, ALaunchThatWasTakenForShortStillGetsTheOtherCores) {
   for (int launch = 0; launch < 5; ++launch) reused.run(0, 1, 2);
   EXPECT_THAT(reused.run(1, 1, 2), testing::ElementsAre(5));
   EXPECT_EQ(reused.fault, "");
+}
+
+TEST(CpuDevice, InASeriesEachBlockRunsOnceAndMayWaitForTheOneBefore) {
+  ReusedDevice reused(
+      "const int b = blockIdx.x; while (b > 0 && out[b - 1] == 0) {} out[b] += b + 1;",
+      {.cores = 3});
+  for (const uint32_t blocks : {101, 2, 4}) {
+    std::vector<int> expected(blocks);
+    std::iota(expected.begin(), expected.end(), 1);
+    EXPECT_EQ(reused.run(0, blocks, blocks, Pace::series), expected);
+  }
 }
 
 TEST(CpuDevice, ItsThreadsLeaveTheProcessesSignalsAlone) {
