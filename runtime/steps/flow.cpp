@@ -1,9 +1,11 @@
 #include "runtime/steps/flow.h"
 
 #include <algorithm>
+#include <cerrno>
 #include <climits>
 
 #include "runtime/steps/verdicts.h"
+#include "spool/catalog/piece_sync.h"
 
 namespace booth {
 namespace {
@@ -12,6 +14,20 @@ const ExpectedEnd nothing_expected;
 
 StepState state_of(const StepEnd& end) {
   return end.abend.empty() ? StepState::ended : StepState::abended;
+}
+
+/// A loop's files wait for its end, so that an iteration does not wait for the disk.
+void sync_or_fail(const Path& folder, std::vector<DatasetChange>& changes, PastStep& step) {
+  const Status synced = sync_changes(folder, changes);
+  if (synced) return;
+  changes.clear();
+  StepReport report{.end = step.end};
+  const std::string cause = "BTH0906E " + synced.error().message;
+  const bool is_full = synced.error().number == ENOSPC || synced.error().number == EDQUOT;
+  is_full ? report.abend("SB37", cause) : report.end_with(rc_error, cause);
+  step.end = std::move(report.end);
+  step.end.failed = true;
+  step.state = state_of(step.end);
 }
 
 }  // namespace
@@ -244,7 +260,6 @@ void Flow::try_step(uint32_t index, const Gate& gate) {
 }
 
 void Flow::settle(Finished finished) {
-  history_[finished.step.index] = finished.step;
   if (!finished.step.is_over()) {
     work_.datasets.discard_changes();
     // A loop's steps have had their changes taken, and only a new view of the catalogue undoes
@@ -252,7 +267,9 @@ void Flow::settle(Finished finished) {
     if (work_.loop == nullptr && !std::exchange(changes_, {}).empty()) runner_.spoil();
   } else if (!job_.datasets.empty()) {
     std::ranges::move(work_.datasets.take_changes(), std::back_inserter(changes_));
+    if (work_.loop == nullptr) sync_or_fail(work_.datasets.folder(), changes_, finished.step);
   }
+  history_[finished.step.index] = finished.step;
   if (work_.loop != nullptr) return hold(std::move(finished));
   runner_.publish(std::move(finished), std::exchange(changes_, {}));
 }

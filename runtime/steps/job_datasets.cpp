@@ -37,6 +37,27 @@ Action action_for(const DatasetReference& reference, bool exists) {
   return exists ? Action::replace : Action::create;
 }
 
+/// Frees its room. The name must stay until the job ends.
+void empty_piece(const Path& folder, const Piece& piece) {
+  std::ignore = truncate((folder / piece.file).c_str(), 0);
+}
+
+/// What an earlier iteration of a loop wrote, if the last change replaces it. A restart takes a
+/// loop whole or not at all, so nothing can want it again.
+const Piece* superseded_piece(std::span<const DatasetChange> changes) {
+  const DatasetChange& last = changes.back();
+  if (last.action != Action::replace) return nullptr;
+  const Piece* found = nullptr;
+  for (size_t index = changes.size() - 1; index-- > 0;) {
+    const Dataset& earlier = changes[index].content;
+    if (earlier.pieces.empty() || changes[index].name != last.name) continue;
+    if (earlier.stamp == last.basis) found = earlier.pieces.data();
+    // Only a loop brings the same step round again, and all since then is of that loop.
+    if (earlier.job == last.content.job && earlier.step == last.content.step) return found;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 void JobDatasets::RemoveFile::operator()(const Path* path) const {
@@ -67,6 +88,10 @@ bool JobDatasets::exists(const DatasetReference& reference) const {
 std::vector<DatasetChange> JobDatasets::take_changes() {
   temporaries_.clear();
   const size_t first = std::exchange(taken_, view_.changes.size());
+  for (size_t index = first; index < taken_; ++index) {
+    const Piece* const stale = superseded_piece(std::span(view_.changes).first(index + 1));
+    if (stale != nullptr) empty_piece(folder_, *stale);
+  }
   return {view_.changes.begin() + first, view_.changes.end()};
 }
 
@@ -74,9 +99,7 @@ void JobDatasets::discard_changes() {
   temporaries_.clear();
   drafts_.clear();
   for (; view_.changes.size() > taken_; view_.changes.pop_back()) {
-    for (const Piece& piece : view_.changes.back().content.pieces) {
-      std::ignore = truncate((folder_ / piece.file).c_str(), 0);  // Its name must stay.
-    }
+    for (const Piece& piece : view_.changes.back().content.pieces) empty_piece(folder_, piece);
   }
 }
 

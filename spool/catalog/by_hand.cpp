@@ -1,6 +1,7 @@
 #include "spool/catalog/by_hand.h"
 
 #include "spool/catalog/job_catalog.h"
+#include "spool/catalog/piece_sync.h"
 #include "spool/catalog/sweep.h"
 
 namespace booth {
@@ -106,6 +107,7 @@ Result<Alteration> import_dataset(Store& store, const DatasetReference& referenc
     const ImportTurn turn = *BOOTH_TRY(take_import_turn(store, true));
     uint64_t serial = turn.serial;
     content.pieces = {BOOTH_TRY(write_piece(store.home().catalog_folder(), 0, serial, writer))};
+    BOOTH_TRY(sync_pieces(store.home().catalog_folder(), content.pieces));
     content.stamp = content.pieces[0].file;
     content.written = wall_time_now().time_since_epoch().count();
     const auto put = [&](CatalogWriter& catalog) -> Status {

@@ -10,14 +10,11 @@
 namespace booth {
 namespace {
 
-Result<uint64_t> fill_and_sync(const Descriptor& file, const Path& path,
-                               const ContentWriter& write) {
+Result<uint64_t> fill(const Descriptor& file, const Path& path, const ContentWriter& write) {
   BOOTH_TRY(
       write([&](std::string_view bytes) { return write_all(file.get(), bytes, path.native()); }));
-  const Descriptor folder(open(path.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   struct stat status{};
-  if (!folder || fchmod(file.get(), S_IRUSR | S_IWUSR) != 0 || fstat(file.get(), &status) != 0 ||
-      fsync(file.get()) != 0 || fsync(folder.get()) != 0) {
+  if (fchmod(file.get(), S_IRUSR | S_IWUSR) != 0 || fstat(file.get(), &status) != 0) {
     return os_error("write " + path.string());
   }
   return uint64_t(status.st_size);
@@ -78,7 +75,7 @@ Result<Piece> write_piece(const Path& folder, int64_t job, uint64_t& serial,
     if (!file && errno != EEXIST) return os_error("write " + path.string());
     serial = file ? serial + 1 : next_serial(folder, job, serial + 1);
   }
-  const Result<uint64_t> bytes = fill_and_sync(file, path, write);
+  const Result<uint64_t> bytes = fill(file, path, write);
   if (bytes) return Piece{path.filename(), *bytes};
   std::ignore = ftruncate(file.get(), 0);
   return bytes.error();

@@ -28,8 +28,8 @@ ContentWriter bytes_writer(std::string_view bytes);
 ContentWriter file_writer(const Path& file);
 ContentWriter pieces_writer(const Path& folder, std::span<const Piece> pieces);
 
-/// Makes a file that survives a power cut, and moves `serial` past it. After a failure the file is
-/// left empty.
+/// Makes a file, and moves `serial` past it. After a failure the file is left empty. It is not
+/// synced yet: see piece_sync.h.
 Result<Piece> write_piece(const Path& folder, int64_t job, uint64_t& serial,
                           const ContentWriter& write);
 

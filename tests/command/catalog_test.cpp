@@ -120,6 +120,27 @@ steps:
   EXPECT_THAT(catalog({"import", "LIB.COPY", "add.saved"}).out, HasSubstr("catalogued: module"));
 }
 
+TEST_F(CatalogCommand, EachIterationOfALoopSeesTheLastAndOnlyTheLastTakesRoom) {
+  booth.write("zero.csv", "x\n0\n");
+  catalog({"import", "X", "zero.csv", "--type", "i32"});
+  passes(R"(
+job: LOOP
+steps:
+  - {name: COMP, compile: {lang: cuda, source: "__global__ void add(int* x) { ++*x; }"}}
+  - name: L
+    loop: 100
+    steps:
+      - {name: GO, run: add, grid: 1, block: 1, args: {x: {dsn: X, disp: old}}}
+      - {name: LOG, copy: GO.x, to: {dsn: HISTORY, disp: mod}}
+  - {name: READ, exec: ["true"], dd: {all: {dsn: HISTORY}}}
+  - {name: CHECK, validate: READ.all, expect: {shape: 100, expr: i + 1}}
+  - name: ROOM
+    shell: find "$BOOTH_HOME/catalog" -name '1-*' -empty | wc -l
+)");
+  EXPECT_EQ(exported("X"), "value\n100\n");
+  EXPECT_EQ(booth.output("ROOM"), "99\n");
+}
+
 TEST_F(CatalogCommand, MembersAndInstancesLoseNoUpdate) {
   booth.write("zero.txt", "0\n");
   catalog({"import", "COUNT", "zero.txt"});
