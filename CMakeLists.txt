@@ -3,6 +3,7 @@ project(booth VERSION 0.2.0 LANGUAGES C CXX)
 
 option(BOOTH_TESTS "Build the tests" ON)
 option(BOOTH_WERROR "Treat warnings as errors" OFF)
+option(BOOTH_PRECOMPILE "Precompile large system headers; for a release build with Clang" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -24,6 +25,25 @@ find_path(FMT_HEADERS fmt/core.h REQUIRED)
 include_directories(SYSTEM ${FMT_HEADERS})
 find_package(Threads REQUIRED)
 
+# booth_precompile(HEADER TARGET...): Clang reads a system header once for these targets, which share
+# their options. CMake's own way would write the build's path into the result, and so defeat ccache.
+function(booth_precompile header)
+  if(NOT BOOTH_PRECOMPILE)
+    return()
+  endif()
+  list(GET ARGN 0 first)
+  set(result ${PROJECT_BINARY_DIR}/${first}.pch)
+  add_custom_command(OUTPUT ${result} DEPFILE ${result}.d COMMAND_EXPAND_LISTS
+    COMMAND ${CMAKE_CXX_COMPILER} -std=gnu++20 -O2 -DNDEBUG $<TARGET_PROPERTY:${first},COMPILE_OPTIONS>
+            -isystem ${llvm_headers} -Xclang -fno-pch-timestamp -fpch-instantiate-templates -w
+            -MD -MF ${result}.d -x c++-header ${header} -o ${result})
+  add_custom_target(${first}_header DEPENDS ${result})
+  foreach(target ${ARGN})
+    add_dependencies(${target} ${first}_header)
+    set_property(TARGET ${target} APPEND_STRING PROPERTY COMPILE_FLAGS " -include-pch ${result}")
+  endforeach()
+endfunction()
+
 # booth_part(NAME FOLDER [DEPENDENCY...]): one library from the sources under FOLDER. The
 # dependencies are all that the part may use; docs/architecture.md has the table.
 function(booth_part name folder)
@@ -41,6 +61,11 @@ endfunction()
 add_subdirectory(spool)
 add_subdirectory(compiler)
 add_subdirectory(runtime)
+get_target_property(llvm_headers booth_llvm INTERFACE_INCLUDE_DIRECTORIES)
+find_file(STANDARD_HEADER bits/stdc++.h HINTS ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES})
+booth_precompile(${STANDARD_HEADER} booth_store booth_catalog booth_query booth_report booth_module
+                 booth_data booth_deck booth_devices booth_steps booth_scheduler booth_cli)
+booth_precompile(${llvm_headers}/llvm/IR/IRBuilder.h booth_passes booth_simt booth_targets)
 if(BOOTH_TESTS)
   enable_testing()
   add_subdirectory(tests)

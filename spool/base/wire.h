@@ -12,10 +12,11 @@
 
 #include "spool/base/result.h"
 
-/// Lists the members of a struct that `encode` and `decode` carry.
-#define BOOTH_FIELDS(...)                         \
-  auto fields() { return std::tie(__VA_ARGS__); } \
-  auto fields() const { return std::tie(__VA_ARGS__); }
+/// Lists the members of a struct that `encode` and `decode` carry. As templates these cost a file
+/// nothing until it uses them; `std::tie` took a second in each.
+#define BOOTH_FIELDS(...)                                      \
+  auto visit_fields(auto visit) { return visit(__VA_ARGS__); } \
+  auto visit_fields(auto visit) const { return visit(__VA_ARGS__); }
 
 // A compact binary form for messages between booth's processes. It carries numbers, enums,
 // times, strings, vectors, optionals, variants and structs with BOOTH_FIELDS, and no names: a
@@ -67,7 +68,7 @@ void put(std::string& out, const T& value) {
     put<uint8_t>(out, value.index());
     std::visit([&](const auto& alternative) { put(out, alternative); }, value);
   } else {
-    std::apply([&](const auto&... field) { (put(out, field), ...); }, value.fields());
+    value.visit_fields([&](const auto&... field) { (put(out, field), ...); });
   }
 }
 
@@ -104,7 +105,7 @@ bool take(std::string_view& in, T& value) {
       return ((tag == Index && take(in, value.template emplace<Index>())) || ...);
     }(std::make_index_sequence<std::variant_size_v<T>>());
   } else {
-    return std::apply([&](auto&... field) { return (take(in, field) && ...); }, value.fields());
+    return value.visit_fields([&](auto&... field) { return (take(in, field) && ...); });
   }
 }
 

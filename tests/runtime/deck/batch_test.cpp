@@ -303,8 +303,8 @@ TEST_F(BatchDeck, AfterNamesJobsOfAnyDeck) {
                                    "job: B$N\nmatrix: {N: [1, 2]}\nsteps: [{name: S, shell: x}]");
   const Job read = Decks::read({first, second}, options).member(1);
   ASSERT_EQ(read.after.size(), 2);
-  EXPECT_EQ(read.after[0].fields(), std::tuple("b2", false));
-  EXPECT_EQ(read.after[1].fields(), std::tuple("B1", true));
+  EXPECT_EQ(encode(read.after[0]), encode(Predecessor{"b2", false}));
+  EXPECT_EQ(encode(read.after[1]), encode(Predecessor{"B1", true}));
 }
 
 TEST_F(BatchDeck, OneSlipMakesOneMessage) {

@@ -17,7 +17,8 @@ const Message sample{std::string("a\0b", 3), {1.5, std::nullopt}, "second"};
 TEST(Wire, CarriesEveryField) {
   const Result<Message> back = decode<Message>(encode(sample), "the message");
   ASSERT_TRUE(back);
-  EXPECT_EQ(back->fields(), sample.fields());
+  const auto as_tuple = [](const auto&... fields) { return std::tuple(fields...); };
+  EXPECT_EQ(back->visit_fields(as_tuple), sample.visit_fields(as_tuple));
 }
 
 TEST(Wire, RefusesBytesThatAreCutShortOrLeftOver) {
