@@ -14,7 +14,9 @@ set_source_files_properties(cli/command_line.cpp PROPERTIES
 add_executable(booth cli/main.cpp)
 target_link_libraries(booth booth_cli)
 # Everything but glibc is static, so that booth starts quickly and runs where nothing is installed.
-target_link_options(booth PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed)
+# At a fixed address there is nothing to relocate either.
+target_link_options(booth PRIVATE -static-libstdc++ -static-libgcc -no-pie
+                    LINKER:--as-needed LINKER:--gc-sections)
 
 # booth looks for the catalogued procedures in ../share/booth/procs, from its own folder.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/booth)
