@@ -21,14 +21,6 @@ constexpr size_t most_claimed_ahead = 1024;
 constexpr size_t stints_in_a_slice = 2;
 constexpr unsigned most_mishaps = 8;
 
-/// How many processes the system has killed for lack of memory.
-uint64_t count_memory_kills() {
-  constexpr std::string_view label = "\noom_kill ";
-  const Result<std::string> counters = read_file("/proc/vmstat");
-  const size_t at = counters ? counters->find(label) : std::string::npos;
-  return at == std::string::npos ? 0 : std::strtoull(&(*counters)[at + label.size()], nullptr, 10);
-}
-
 /// An initiator takes one, and commands and the spool's files need the rest.
 size_t tasks_for_descriptors() { return std::max(sysconf(_SC_OPEN_MAX) / 4, 1L); }
 
@@ -38,8 +30,7 @@ Dispatcher::Dispatcher(Books& books, Hooks hooks)
     : books_(books),
       hooks_(std::move(hooks)),
       most_tasks_(tasks_for_descriptors()),
-      next_stint_(std::chrono::system_clock::now().time_since_epoch().count()),
-      memory_kills_(count_memory_kills()) {}
+      next_stint_(std::chrono::system_clock::now().time_since_epoch().count()) {}
 
 void Dispatcher::configure(Settings settings) {
   queue_.slots().set_capacity(
@@ -278,8 +269,7 @@ Status Dispatcher::bury(Initiator& initiator) {
   free_slots(initiator);
   BOOTH_TRY(read(initiator, SIZE_MAX));
   if (initiator.unread.empty()) return {};
-  const uint64_t earlier_kills = std::exchange(memory_kills_, count_memory_kills());
-  const Stoppage interruption = initiator.interruption(memory_kills_ > earlier_kills);
+  const Stoppage interruption = initiator.interruption(memory_kills_.have_happened());
   for (Initiator::Stint& stint : std::exchange(initiator.unread, {})) {
     const bool has_begun = initiator.journal.owner().stint == stint.number;
     if (has_begun) keep_results_of(books_.home(), initiator.mark(), initiator.journal);

@@ -4,6 +4,7 @@
 
 #include "runtime/scheduler/initiator.h"
 #include "runtime/scheduler/submissions.h"
+#include "spool/base/processes.h"
 
 namespace booth {
 
@@ -120,7 +121,7 @@ class Dispatcher {
   std::vector<uint64_t> departed_;  ///< Marks whose journals the spool still has a row for.
   size_t most_tasks_;               ///< That the system has descriptors and processes for.
   uint64_t next_stint_;
-  uint64_t memory_kills_;
+  MemoryKills memory_kills_;
   bool has_freed_slots_ = false;  ///< Or otherwise changed the queue, since `start_tasks`.
   std::deque<std::pair<Clock::time_point, JobRange>> claimed_ahead_;
   size_t recent_starts_ = 0;

@@ -55,12 +55,11 @@ Descriptor accept_client() {
 /// Never takes more than a quarter of what is free.
 void keep_reserve(const RunFolder& run) {
   std::error_code failure;
-  if (std::filesystem::exists(run.reserve_file(), failure)) return;
   const off_t bytes =
       std::min<uint64_t>(reserve_bytes, std::filesystem::space(run.folder, failure).available / 4);
-  if (bytes < reserve_bytes / 8) return;
+  if (failure || bytes == 0) return;
   const Descriptor file(open(run.reserve_file().c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
-  if (file && posix_fallocate(file.get(), 0, bytes) != 0) unlink(run.reserve_file().c_str());
+  if (file && lseek(file.get(), 0, SEEK_END) < bytes) posix_fallocate(file.get(), 0, bytes);
 }
 
 /// The event loop: it listens, has the dispatcher start what can start, and says when to commit.

@@ -156,10 +156,11 @@ bool report_program_end(const ProgramEnd& end, const HostStep& action, const Ste
     case Cause::itself: break;
   }
   if (const int signal = fatal_signal(end, action)) {
-    return abend(abend_code(signal),
+    const bool for_memory = signal == SIGKILL && work.facilities.memory_kills.have_happened();
+    return abend(for_memory ? "S878" : abend_code(signal),
                  fmt::format("BTH0805E {}{} was killed by {}{}",
                              action.script ? "a command of " : "", program, signal_name(signal),
-                             signal == SIGKILL ? ", as happens when memory runs out" : ""));
+                             for_memory ? ", because the system ran out of memory" : ""));
   }
   report_exit(end, action, program, report);
   return true;

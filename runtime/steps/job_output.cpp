@@ -76,6 +76,7 @@ JobOutput::Ceiling JobOutput::lower_ceiling(std::optional<uint64_t> limit, const
 }
 
 std::string_view JobOutput::within_ceiling(std::string_view text) {
+  if (ceiling_.lines == UINT64_MAX) return text;
   const uint64_t allowed = ceiling_.lines - std::min(lines_, ceiling_.lines);
   const uint64_t lines =
       std::ranges::count(text, '\n') + (text.empty() || text.back() == '\n' ? 0 : 1);

@@ -36,6 +36,7 @@ class JobOutput {
   Ceiling lower_ceiling(std::optional<uint64_t> limit, const char* whose);
   void restore(const Ceiling& ceiling) { ceiling_ = ceiling; }
 
+  /// They are counted only while there is a limit.
   uint64_t lines() const { return lines_; }
   /// Lines that the job printed in another process.
   void count(uint64_t lines) { lines_ += lines; }

@@ -7,6 +7,7 @@
 #include "runtime/devices/device.h"
 #include "runtime/steps/job_datasets.h"
 #include "runtime/steps/step_clock.h"
+#include "spool/base/processes.h"
 
 namespace booth {
 
@@ -23,6 +24,7 @@ struct Facilities {
   /// Inherited by every process that a step starts, however it hides; see spool/base/processes.h.
   uint64_t mark = 0;
   std::unique_ptr<Device> device;  ///< Opened by the first `run`.
+  MemoryKills memory_kills;
 };
 
 /// What a job's steps work with, and what they leave for later ones.

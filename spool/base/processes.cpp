@@ -202,6 +202,13 @@ void drop_mark() {
   }
 }
 
+uint64_t MemoryKills::count() {
+  constexpr std::string_view label = "\noom_kill ";
+  const Result<std::string> counters = read_file("/proc/vmstat");
+  const size_t at = counters ? counters->find(label) : std::string::npos;
+  return at == std::string::npos ? 0 : std::strtoull(&(*counters)[at + label.size()], nullptr, 10);
+}
+
 unsigned end_marked_processes(uint64_t mark) {
   // Any other number may be a limit that a stranger really has.
   if (mark < least_mark || mark >= 2 * least_mark - 1) return 0;

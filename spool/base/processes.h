@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace booth {
@@ -26,6 +27,21 @@ void drop_mark();
 /// Kills every process with the mark but this one, and their descendants, and returns when they
 /// can do nothing more. Returns how many there were. Reaps none.
 unsigned end_marked_processes(uint64_t mark);
+
+/// Tells a SIGKILL that the system sent for lack of memory from one that somebody did.
+class MemoryKills {
+ public:
+  /// Whether the system has killed a process since this was made, or last asked.
+  bool have_happened() {
+    const uint64_t before = std::exchange(seen_, count());
+    return seen_ > before;
+  }
+
+ private:
+  static uint64_t count();
+
+  uint64_t seen_ = count();
+};
 
 /// A process as it was when we looked.
 struct Process {

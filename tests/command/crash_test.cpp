@@ -6,6 +6,7 @@
 #include <random>
 #include <thread>
 
+#include "spool/base/processes.h"
 #include "spool/base/text.h"
 #include "tests/support/home_processes.h"
 #include "tests/support/scratch_booth.h"
@@ -44,6 +45,12 @@ bool kill_some(const Path& home, std::mt19937& random) {
                                             "booth-scheduler", "booth-scheduler", "booth-initiator",
                                             "booth-initiator", "booth-cc"};
   std::vector<pid_t> victims = processes_of(home, names[random() % names.size()]);
+  // A child that is about to become a step's program has its initiator's name.
+  std::erase_if(victims, [](pid_t victim) {
+    const std::optional<Process> process = find_process(victim);
+    const std::optional<Process> parent = process ? find_process(process->parent) : std::nullopt;
+    return parent && parent->name == "booth-initiator";
+  });
   std::shuffle(victims.begin(), victims.end(), random);
   if (random() % 2 == 0 && victims.size() > 1) victims.resize(1);
   for (const pid_t victim : victims) kill(victim, SIGKILL);
