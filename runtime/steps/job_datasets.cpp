@@ -140,8 +140,9 @@ Result<const DraftSlot*> JobDatasets::find(const DatasetReference& reference,
   if (found != nullptr && fresh) {
     return error("BTH0902E {} is to be new, but {} has written it; {}", reference.text(),
                  found->written ? "step " + found->dataset.step : found->dataset.writer(),
-                 reference.generation > 0 ? "a further generation needs a higher number"
-                                          : "`disp: old` replaces it, and `disp: mod` adds to it");
+                 reference.generation > 0
+                     ? "`disp: shr` reads it, and a further generation needs a higher number"
+                     : "`disp: old` replaces it, and `disp: mod` adds to it");
   }
   const bool makes = (fresh || reference.status == DatasetStatus::mod) &&
                      (!reference.names_generation() || reference.generation > 0);
