@@ -57,7 +57,7 @@ std::string wanted_for(const Parameter& part, bool is_buffer) {
   }
   if (part.kind == ParameterKind::shared) return "only its size, such as {shape: 256}";
   if (!part.type && part.kind == ParameterKind::array) {
-    return "its elements, as {fields: {0: ..., 1: ...}}";
+    return "a list of its elements, each written as a map";
   }
   if (!part.type && part.members.empty()) return "{fields: {}}, which makes it zero";
   if (!part.type)

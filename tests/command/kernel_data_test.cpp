@@ -69,7 +69,7 @@ TEST_F(KernelData, FieldsFillEveryKindOfMember) {
           key: {fields: {kind: 4, power: 0.1}}
           at: [1, 2, 3.5]
           taps: {init: iota}
-          fill: {fields: {0: {fields: {kind: 0, power: 0}}, 1: {fields: {kind: -7, power: 1e300}}}}
+          fill: [{fields: {kind: 0, power: 0}}, {fields: {kind: -7, power: 1e300}}]
           small: 5
           signed_bits: -200
           part: 0.25
@@ -216,15 +216,15 @@ __constant__ int bias;
 __device__ int twice(int x) { return 2 * x + bias; }
 __global__ void own(int* x) { *x = twice(5); })");
   ASSERT_EQ(troubles(R"(
-  - {name: COMP, compile: lib.cu, save: out/lib.bmod}
+  - {name: COMP, compile: lib.cu, save: out/lib.lmod}
   - {name: LKED, link: [COMP, user.cu], dsn: TEST.LOAD})"),
             "none")
       << shown;
   std::filesystem::remove(booth.path() / "lib.cu");
   EXPECT_EQ(troubles(R"(
-  - {name: FILE, run: own, module: out/lib.bmod, threads: 1, args: {x: {shape: 1}}, globals: {bias: 1}}
+  - {name: FILE, run: own, module: out/lib.lmod, threads: 1, args: {x: {shape: 1}}, globals: {bias: 1}}
   - {name: SET, run: user, module: {dsn: TEST.LOAD}, threads: 1, args: {x: {from: FILE.x}}}
-  - {name: LKED, link: [user.cu, out/lib.bmod]}
+  - {name: LKED, link: [user.cu, out/lib.lmod]}
   - {name: GO, run: user, threads: 1, args: {x: {from: SET.x}}}
   - {name: CHECK, validate: GO.x, expect: 44})"),
             "none")
@@ -243,6 +243,19 @@ TEST_F(KernelData, BuffersComeFromAndGoToTheCatalogue) {
   - {name: C2, validate: GO.x.before, expect: {dsn: T.X}})"),
             "none")
       << shown;
+}
+
+TEST_F(KernelData, NoJobFollowsAKernelThatCouldHaveWrittenAnywhere) {
+  booth.write("k.cu", "__device__ int a[4]; __global__ void k(int i) { a[i] = 1; }");
+  const CommandResult result = booth.submit(R"(
+job: TEST
+matrix: {I: {range: [1, 12]}}
+steps:
+  - {name: COMP, compile: k.cu}
+  - {name: GO, run: k, threads: 1, args: {i: 0}}
+  - {name: WHO, shell: echo $PPID})");
+  EXPECT_EQ(result.status, 0) << result.out << result.err;
+  EXPECT_EQ(booth.query("select count(distinct text) from records where step = 'WHO'"), "12");
 }
 
 constexpr const char* iterative = R"(
