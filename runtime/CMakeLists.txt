@@ -14,8 +14,8 @@ set_source_files_properties(cli/command_line.cpp PROPERTIES
 add_executable(booth cli/main.cpp)
 target_link_libraries(booth booth_cli)
 # Everything but glibc is static, so that booth starts quickly and runs where nothing is installed.
-# At a fixed address there is nothing to relocate either.
-target_link_options(booth PRIVATE -static-libstdc++ -static-libgcc -no-pie
+# At a fixed, low address it would be in reach of a null pointer and an index.
+target_link_options(booth PRIVATE -static-libstdc++ -static-libgcc -pie
                     LINKER:--as-needed LINKER:--gc-sections)
 
 # booth looks for the catalogued procedures in ../share/booth/procs, from its own folder.

@@ -90,7 +90,11 @@ TEST(Crash, KillsAtRandomMomentsLoseNothingAndRepeatNothing) {
   user.join();
   for (const CommandResult& fault : faults)
     ADD_FAILURE() << fault.status << ": " << fault.err << fault.out;
-  ASSERT_THAT(booth.run({"wait", "--quiet"}).status, ::testing::AnyOf(0, 12));
+  // The request of a command that was killed may still be on its way in.
+  ASSERT_TRUE(eventually([&] {
+    EXPECT_THAT(booth.run({"wait", "--quiet"}).status, ::testing::AnyOf(0, 12));
+    return booth.query("select count(*) from jobs where state <> 'ended'") == "0";
+  }));
 
   // Nothing that was acknowledged is lost, and no submission was entered twice or in part.
   const std::string tagged =

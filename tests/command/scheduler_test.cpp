@@ -309,6 +309,25 @@ TEST_F(Scheduler, AnotherUserCanNeitherReadNorSubmit) {
   EXPECT_EQ(outcomes(), "ok");
 }
 
+TEST_F(Scheduler, InitiatorIsReusedUnlessAKernelCouldHaveHarmedIt) {
+  booth.write("k.cu", R"(__global__ void tame(long* x) { x[threadIdx.x] = 1; }
+__global__ void wild(long* x) { if (*x != 0) *(int*)*x = 1; })");
+  ASSERT_EQ(booth
+                .submit(R"(job: REUSE
+matrix: {K: [tame, tame, wild, tame]}
+steps:
+  - {name: COMP, compile: k.cu}
+  - {name: GO, run: $K, grid: 1, block: 1, args: {x: {values: [0]}}}
+  - {name: WHO, shell: echo $PPID}
+)")
+                .status,
+            0);
+  EXPECT_EQ(
+      booth.query(
+          "select group_concat(job, ' ') from records where step = 'WHO' group by text order by 1"),
+      "1 2 3\n4");
+}
+
 TEST_F(Scheduler, ManyFailuresUnderFewDescriptorsDoNotDisturbIt) {
   settings("cores: 4\nidle: 10m");
   booth.write("k.cu", "__global__ void k(int i, int* x) { if (i % 50 == 0) ABEND(1); *x = 1; }");
