@@ -356,7 +356,9 @@ void report_syntax(const YAML::Exception& failure, const DeckFile& file, TreeBui
   std::string hint;
   const size_t start = text.substr(0, offset).rfind('\n') + 1;
   const std::string_view line = text.substr(start, text.find('\n', offset) - start);
-  if (line.find("${") != std::string_view::npos) {
+  if (line.starts_with("```")) {
+    hint = "take out the lines of backquotes, which belong to Markdown";
+  } else if (line.find("${") != std::string_view::npos) {
     hint = "inside {} or [], write $N or $(N), or put quotes around a value with ${N}";
   } else if (line.find('*') != std::string_view::npos &&
              failure.msg.find("anchor") != std::string::npos) {

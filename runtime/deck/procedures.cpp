@@ -87,6 +87,7 @@ void bind_parameters(DeckValue params, const Fields& call, const Scope* matrix, 
       continue;
     }
     std::vector<std::string> names;
+    names.reserve(scope.bindings.size());
     for (const SymbolBinding& binding : scope.bindings) names.emplace_back(binding.name);
     misspelt.insert(nearest_spelling(key->text, names).value_or(""));
     reader.report(value.at(key), Mistake::undeclared,

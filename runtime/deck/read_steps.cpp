@@ -258,7 +258,8 @@ class StepsReader {
     const Matrix matrix = Matrix::read(call, {}, reader_);
     const DeckValue written = call["matrix"];
     if (!written) return;
-    if ((combination_count_ += matrix.size()) > most_combinations) {
+    combination_count_ += matrix.size();
+    if (combination_count_ > most_combinations) {
       return reader_.report(written, Mistake::limit,
                             fmt::format("the matrices of the job's calls have more than {} "
                                         "combinations",

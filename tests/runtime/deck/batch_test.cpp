@@ -121,6 +121,7 @@ steps:
 )deck");
   const auto& exec = action_of<HostStep>(read, "E");
   std::vector<std::string> words;
+  words.reserve(exec.words.size());
   for (const std::string& word : exec.words) {
     words.push_back(
         with_file_names(word, [](std::string_view dd) { return fmt::format("<{}>", dd); }));

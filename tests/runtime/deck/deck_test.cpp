@@ -59,6 +59,7 @@ TEST_F(Deck, OneSlipMakesOneMessage) {
       {"job: T\nsteps: []\n", "BTH0204E `steps` must be a list"},
       {"job: [T\n", "BTH0102E"},
       {",", "BTH0102E"},
+      {"```yaml\n" + start + "```\n", "belong to Markdown"},
       {"job:\u00A0T\nsteps: []\n", "t.job:1:5: BTH0102E this is a no-break space"},
       {start + "time: \"1s\n", "t.job:4:7: BTH0102E this quote is never closed"},
       {"job: T\nsteps:\n\t- name: C\n", "t.job:3:1: BTH0103E"},
