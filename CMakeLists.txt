@@ -62,9 +62,13 @@ add_subdirectory(spool)
 add_subdirectory(compiler)
 add_subdirectory(runtime)
 get_target_property(llvm_headers booth_llvm INTERFACE_INCLUDE_DIRECTORIES)
-find_file(STANDARD_HEADER bits/stdc++.h HINTS ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES})
-booth_precompile(${STANDARD_HEADER} booth_store booth_catalog booth_query booth_report booth_module
-                 booth_data booth_deck booth_devices booth_steps booth_scheduler booth_cli)
+# Not <iostream>, which would give each file something to initialise at every start of booth.
+set(standard_headers algorithm array chrono deque filesystem functional map memory optional set span
+    string unordered_map variant vector)
+list(TRANSFORM standard_headers PREPEND -include)
+booth_precompile("${standard_headers};${FMT_HEADERS}/fmt/core.h" booth_store booth_catalog booth_query
+                 booth_report booth_module booth_data booth_deck booth_devices booth_steps
+                 booth_scheduler booth_cli)
 booth_precompile(${llvm_headers}/llvm/IR/IRBuilder.h booth_passes booth_simt booth_targets)
 if(BOOTH_TESTS)
   enable_testing()
