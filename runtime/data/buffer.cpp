@@ -55,6 +55,7 @@ Result<Buffer> Buffer::copy() const {
   std::memcpy(twin.bytes().data(), bytes().data(), bytes().size());
   twin.origin = origin;
   twin.unwritten = unwritten;
+  twin.file_name = file_name;
   return twin;
 }
 

@@ -46,6 +46,8 @@ class Buffer {
   std::shared_ptr<const TableOrigin> origin;
   /// For integers, which elements nothing has written; empty if there are none. See poison.h.
   std::vector<bool> unwritten;
+  /// Empty for an array. Otherwise these are the bytes of a program's file, which had this name.
+  std::string file_name;
 
  private:
   struct Free {

@@ -26,8 +26,9 @@ struct Item {
   std::string unwritten;  ///< A bit for each element, or empty.
   std::string table, column;
   std::vector<uint32_t> lines;
+  std::string file_name;
   BOOTH_FIELDS(kind, name.step, name.argument, name.before, bytes, digest, type, shape, unwritten,
-               table, column, lines)
+               table, column, lines, file_name)
 };
 
 struct Index {
@@ -45,7 +46,8 @@ std::string_view as_text(std::span<const std::byte> bytes) {
 }
 
 Item item_of(const BufferName& name, const Buffer& buffer) {
-  Item item{.name = name, .type = buffer.type(), .shape = buffer.shape()};
+  Item item{
+      .name = name, .type = buffer.type(), .shape = buffer.shape(), .file_name = buffer.file_name};
   item.unwritten.resize((buffer.unwritten.size() + 7) / 8);
   for (size_t at = 0; at < buffer.unwritten.size(); ++at) {
     if (buffer.unwritten[at]) item.unwritten[at / 8] |= static_cast<char>(1 << at % 8);
@@ -76,6 +78,7 @@ Result<SharedBuffer> read_buffer(const InputFile& file, uint64_t offset, const I
   for (size_t at = 0; at < buffer.unwritten.size(); ++at) {
     buffer.unwritten[at] = (item.unwritten[at / 8] >> at % 8 & 1) != 0;
   }
+  buffer.file_name = item.file_name;
   if (!item.table.empty()) {
     buffer.origin = std::make_shared<TableOrigin>(TableOrigin{item.table, item.column, item.lines});
   }
