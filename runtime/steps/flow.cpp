@@ -34,8 +34,9 @@ void sync_or_fail(const Path& folder, std::vector<DatasetChange>& changes, PastS
 
 Flow::Flow(const Assignment& assignment, Workspace& work, JobOutput& output, StepRunner& runner)
     : assignment_(assignment), job_(work.job), work_(work), output_(output), runner_(runner) {
-  for (const PastStep& step : assignment.history)
+  for (const PastStep& step : assignment.history) {
     history_.emplace_hint(history_.end(), step.index, step);
+  }
 }
 
 Flow::Stop Flow::run() {
@@ -105,8 +106,9 @@ void Flow::run_call(size_t call, Gate& gate) {
     run_body(call, own.control.expected, inner);
   }
   gate.halted = gate.halted || (inner.halted && !own.control.continues);
-  if (gate.expected != nullptr && inner.expected == nullptr)
+  if (gate.expected != nullptr && inner.expected == nullptr) {
     gate = {gate.halted, inner.passed_over};
+  }
 }
 
 void Flow::run_body(size_t call, const ExpectedEnd& expected, Gate& gate) {
@@ -116,15 +118,17 @@ void Flow::run_body(size_t call, const ExpectedEnd& expected, Gate& gate) {
   walk(steps, call + 1, inner);
   gate.halted = inner.halted;
   const Outcomes outcomes = outcomes_of(history_, steps, false);
-  if (stop_ || inner.expected == nullptr || !outcomes.ran || outcomes.failed) return;
-  auto last = history_.lower_bound(steps.end);
-  while (!(--last)->second.ran()) {
+  if (stop_ || inner.expected == nullptr || !outcomes.ran) return;
+  gate.halted = true;
+  if (outcomes.failed) return;
+  uint32_t last = steps.first;
+  for (uint32_t index = steps.first; index < steps.end; index = extent_of(index).end) {
+    if (history_[index].ran()) last = index;
   }
-  Finished amended{last->second};
+  Finished amended{history_[last]};
   miss_expectation(amended.step.end, expected);
   amended.step.state = StepState::ended;
   add_outcome(so_far_, amended.step, false);
-  gate.halted = true;
   settle(std::move(amended));
 }
 
@@ -149,7 +153,7 @@ void Flow::run_instances(size_t call, Gate& gate) {
   }
 
   // Each instance starts from how things stood before any, as it would in a process of its own.
-  const Gate before{gate.halted, gate.passed_over};
+  const Gate before = gate;
   const Outcomes outcomes_before = so_far_;
   const double seconds_before = seconds_used_;
   Outcomes outcomes = so_far_;
@@ -162,6 +166,9 @@ void Flow::run_instances(size_t call, Gate& gate) {
     if (!stop_ && strand.call == instance) stop_ = Stop::done;
     if (stop_) return;
     gate.halted = gate.halted || own.halted;
+    if (before.expected != nullptr && own.expected == nullptr) {
+      gate = {gate.halted, own.passed_over};
+    }
     add_outcomes(outcomes, so_far_);
     seconds = std::max(seconds, seconds_used_);
   }
@@ -174,16 +181,21 @@ void Flow::run_step(uint32_t index, Gate& gate) {
   const StepRange extent = extent_of(index);
   PastStep& past = history_[index];
   past.index = index;
+  seconds_used_ += past.remains.earlier_seconds;
   if (past.is_over()) {
     for (auto one = history_.find(index); one != history_.end() && one->first < extent.end; ++one) {
       runner_.recall(one->second);
     }
   } else {
-    const Admission admission = past.end.attempts > 0 ? Admission() : admit(step.control, gate);
+    const Admission admission = admit(step.control, gate);
+    if (admission.state == StepState::running && std::exchange(suspects_next_, false)) {
+      past.state = StepState::running;
+      past.end.attempts = 1;
+    }
     admission.state == StepState::running ? try_step(index, gate) : pass_over(extent, admission);
     if (!past.is_over()) return;
   }
-  pass_over(extent, {StepState::flushed});
+  pass_over(extent, unreached_in(past));
   add_outcomes(so_far_, outcomes_of(history_, extent, false));
   seconds_used_ += past.end.seconds.value_or(0);
   gate.halted = gate.halted || (past.end.failed && !step.control.continues);
@@ -193,9 +205,16 @@ void Flow::run_step(uint32_t index, Gate& gate) {
   if (work_.loop == nullptr) runner_.release_after(step);
 }
 
+Flow::Admission Flow::unreached_in(const PastStep& loop) {
+  if (loop.end.failed || loop.state == StepState::flushed) return {StepState::flushed};
+  return {StepState::skipped, "its loop did not reach it"};
+}
+
 void Flow::pass_over(StepRange steps, const Admission& admission) {
   for (uint32_t index = steps.first; index < steps.end; ++index) {
     if (is_over({index, index + 1})) continue;
+    // After a power cut, the scheduler only guessed that it was this step that might have started.
+    if (history_[index].state == StepState::running) suspects_next_ = true;
     StepReport report{.end = {.summary = admission.reason}};
     StepState state = admission.state;
     if (admission.is_mistake && index == steps.first) {
@@ -211,7 +230,13 @@ void Flow::pass_over(StepRange steps, const Admission& admission) {
 void Flow::try_step(uint32_t index, const Gate& gate) {
   const Step& step = job_.steps[index];
   const bool is_loop = std::holds_alternative<LoopStep>(step.action);
-  const StepRunner::Perform loop = [&](StepReport& report) { return run_loop(index, report); };
+  int maxrc = step.maxrc;
+  const StepRunner::Perform loop = [&](StepReport& report) {
+    Status status = run_loop(index, report);
+    // It has judged its steps by their own `maxrc`, and itself.
+    maxrc = status ? INT_MAX : step.maxrc;
+    return status;
+  };
   for (PastStep& past = history_[index]; !past.is_over();) {
     const uint64_t lines_before = output_.lines();
     StepReport report;
@@ -242,19 +267,23 @@ void Flow::try_step(uint32_t index, const Gate& gate) {
     if (!report.end.abend.empty() && !is_borrowed) {
       finished.abend = {report.end.abend, std::move(report.abend_place)};
     }
-    // A loop fails with its steps, whatever its own `maxrc`.
-    const bool as_expected = judge(report, is_loop ? INT_MAX : step.maxrc, step.control.expected,
+    const bool as_expected = judge(report, maxrc, step.control.expected,
                                    gate.expected != nullptr ? *gate.expected : nothing_expected);
     // A loop's state would not outlast the process.
     const bool again = report.end.failed && report.end.attempts <= step.retries &&
                        !(runner_.is_spoilt() && work_.loop != nullptr);
-    finished.step = {index,
-                     again ? StepState::pending : state_of(report.end),
-                     std::move(report.end),
-                     {.was_expected = as_expected}};
+    finished.step = {
+        index,
+        again ? StepState::pending : state_of(report.end),
+        std::move(report.end),
+        {.was_expected = as_expected, .earlier_seconds = past.remains.earlier_seconds}};
     if (work_.loop == nullptr) finished.step.remains.lines = output_.lines() - lines_before;
     if (is_loop) conclude_loop(finished.step);
-    if (again && work_.loop == nullptr) seconds_used_ += finished.step.end.seconds.value_or(0);
+    if (again && work_.loop == nullptr) {
+      const double seconds = finished.step.end.seconds.value_or(0);
+      seconds_used_ += seconds;
+      finished.step.remains.earlier_seconds += seconds;
+    }
     settle(std::move(finished));
   }
 }

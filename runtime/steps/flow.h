@@ -46,11 +46,12 @@ class Flow {
   void pass_over(StepRange steps, const Admission& admission);
   void settle(Finished finished);
   Admission admit(const Control& control, const Gate& gate) const;
+  static Admission unreached_in(const PastStep& loop);
 
   // flow_loops.cpp
   Status run_loop(uint32_t index, StepReport& report);
   void hold(Finished finished);
-  void conclude_loop(const PastStep& loop);
+  void conclude_loop(PastStep& loop);
 
   StepRange extent_of(uint32_t index) const;
   bool is_over(StepRange steps) const;
@@ -64,6 +65,7 @@ class Flow {
   Outcomes so_far_;
   double seconds_used_ = 0;
   std::optional<Stop> stop_;
+  bool suspects_next_ = false;         ///< The next step that is due may have run unseen.
   std::map<uint32_t, Finished> held_;  ///< A loop's steps are told of once, when it ends.
   std::vector<DatasetChange> changes_;
 };

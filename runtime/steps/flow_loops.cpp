@@ -60,6 +60,7 @@ Status Flow::run_loop(uint32_t index, StepReport& report) {
   }
   if (!runner_.is_spoilt()) BOOTH_TRY(loop.finish(report));
   if (!more) return more.error();
+  report.end.failed = report.end.rc > step.maxrc;
   report.end.rc = std::max(highest, report.end.rc.value_or(0));
   failure.end.attempts = report.end.attempts;
   if (failure.end.failed) report.end = std::move(failure.end);
@@ -79,15 +80,17 @@ void Flow::hold(Finished finished) {
   PastStep& held = entry->second.step;
   PastStep& next = finished.step;  // NOLINT(bugprone-use-after-move): it was not inserted.
   if (held.ran() && !next.ran()) return;
-  if (next.ran())
+  if (next.ran()) {
     held.end.seconds = next.end.seconds =
         held.end.seconds.value_or(0) + next.end.seconds.value_or(0);
+  }
   held.end.attempts = next.end.attempts = std::max(held.end.attempts, next.end.attempts);
-  if (!held.end.failed && (next.end.failed || next.code() >= held.code()))
+  if (!held.end.failed && (next.end.failed || next.code() >= held.code())) {
     entry->second = std::move(finished);
+  }
 }
 
-void Flow::conclude_loop(const PastStep& loop) {
+void Flow::conclude_loop(PastStep& loop) {
   const StepRange body{loop.index + 1, extent_of(loop.index).end};
   erase_steps(history_, body);
   if (!loop.is_over()) return erase_steps(held_, body);
@@ -98,10 +101,19 @@ void Flow::conclude_loop(const PastStep& loop) {
       past.end.failed = false;
       past.remains.was_expected = true;
     }
+    if (past.state == StepState::flushed) {
+      Admission unreached = unreached_in(loop);
+      past.state = unreached.state;
+      past.end.summary = std::move(unreached.reason);
+    }
     history_[past.index] = past;
     if (work_.loop == nullptr) runner_.publish(std::move(one->second));
   }
   if (work_.loop == nullptr) held_.clear();
+  // Going round and doing nothing is no success.
+  if (loop.end.failed || outcomes_of(history_, body, true).ran) return;
+  loop.state = StepState::skipped;
+  loop.end = {.summary = "none of its steps ran; " + loop.end.summary};
 }
 
 }  // namespace booth

@@ -32,11 +32,13 @@ struct KeptResults {
 /// The spool stores this encoded, so a change to it needs a new `format` and a reader of the old.
 struct Remains {
   uint8_t format = 1;
-  bool was_expected = false;  ///< Its code or abend is the one that the deck asked for.
-  uint64_t lines = 0;         ///< That it printed.
+  bool was_expected = false;   ///< Its code or abend is the one that the deck asked for.
+  uint64_t lines = 0;          ///< That it printed.
+  double earlier_seconds = 0;  ///< Of the attempts before its last.
+  std::string route_failure;   ///< Why a route's file could not be written, by the step's end.
   std::optional<KeptResults> results;
   std::vector<Fingerprint> inputs;
-  BOOTH_FIELDS(format, was_expected, lines, results, inputs)
+  BOOTH_FIELDS(format, was_expected, lines, earlier_seconds, route_failure, results, inputs)
 };
 
 struct PastStep {
@@ -54,6 +56,12 @@ struct PastStep {
 
 /// By index. A step that is absent is pending.
 using History = std::map<uint32_t, PastStep>;
+
+/// What an outcome counts as for an exit status and for `after`. A job that was skipped because one
+/// before it failed has a MAXCC, and counts as failed.
+inline JobOutcome weight_of(JobOutcome outcome, std::optional<int64_t> maxcc) {
+  return outcome == JobOutcome::skipped && maxcc > 0 ? JobOutcome::failed : outcome;
+}
 
 /// The outcome of a job whose steps are all over. `end` holds any failure that is no step's.
 JobEnd conclude_job(const History& history, JobEnd end);

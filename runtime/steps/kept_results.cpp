@@ -181,9 +181,10 @@ Status ResultKeeper::append(std::span<const std::string_view> parts) {
   for (const std::string_view part : parts) {
     if (gathered.size() + part.size() <= most_gathered) {
       gathered += part;
-    } else if (status && (status = put(std::exchange(gathered, {})))) {
-      status = put(part);
+      continue;
     }
+    if (status) status = put(std::exchange(gathered, {}));
+    if (status) status = put(part);
   }
   if (status) status = put(gathered);
   if (status) size_ = end;

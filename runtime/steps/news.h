@@ -27,11 +27,10 @@ struct Assignment {
   bool is_restart = false;
   std::vector<PastStep> history;
   Stoppage interruption;           ///< What became of a step that the history shows as running.
-  std::string failure;             ///< From an earlier stint.
   std::vector<std::string> notes;  ///< For the start of the job log.
   CatalogView catalog;
   BOOTH_FIELDS(ticket, job, ordinal, stint, strand, is_first, is_restart, history, interruption,
-               failure, notes, catalog)
+               notes, catalog)
 };
 
 struct StintBegan {
@@ -84,7 +83,7 @@ struct StintEnded {
   };
   Kind kind = Kind::done;
   std::vector<Strand> instances;
-  std::string failure;  ///< Of the job, and no step's.
+  std::string failure;
   std::optional<JobEnd> job_end;
   bool keeps_results = true;  ///< Whether they outlive the job.
   WallTime time;

@@ -18,7 +18,10 @@ void begin_job(const Job& job, const Assignment& assignment, const SubmissionFac
 }
 
 void end_job(const Job& job, const History& history, JobOutput& output, StintEnded& end) {
-  JobEnd own{.cause = end.failure};
+  JobEnd own{.cause = output.route_failure()};
+  for (const auto& [index, step] : history) {
+    if (own.cause.empty()) own.cause = step.remains.route_failure;
+  }
   if (!own.cause.empty()) own.outcome = JobOutcome::failed;
   end.job_end = conclude_job(history, std::move(own));
   if (end.job_end->outcome == JobOutcome::skipped) {
@@ -47,20 +50,19 @@ StintResult run_stint(const Job& job, const Assignment& assignment,
   if (!job.datasets.empty()) {
     work.datasets = {tools.facilities.catalog_folder, assignment.job, assignment.catalog};
   }
-  StepRunner runner(work, output, tools.keeper, tools.fingerprints, assignment.stint, tools.tell);
+  StepRunner runner(work, output, tools.keeper, tools.fingerprints, assignment, tools.tell);
   Flow flow(assignment, work, output, runner);
   const Flow::Stop stop = flow.run();
   if (stop == Flow::Stop::signalled) return {.retire = true};
 
-  StintEnded end{
-      .kind = stop == Flow::Stop::split    ? StintEnded::Kind::split
-              : stop == Flow::Stop::spoilt ? StintEnded::Kind::spoilt
-                                           : StintEnded::Kind::done,
-      .instances = std::move(flow.instances),
-      .failure = assignment.failure.empty() ? output.route_failure() : assignment.failure,
-      .time = wall_time_now()};
-  if (stop == Flow::Stop::done && !assignment.strand.call)
+  StintEnded end{.kind = stop == Flow::Stop::split    ? StintEnded::Kind::split
+                         : stop == Flow::Stop::spoilt ? StintEnded::Kind::spoilt
+                                                      : StintEnded::Kind::done,
+                 .instances = std::move(flow.instances),
+                 .time = wall_time_now()};
+  if (stop == Flow::Stop::done && !assignment.strand.call) {
     end_job(job, flow.history(), output, end);
+  }
   if (const Status kept =
           tools.keeper.end_stint(end.keeps_results, assignment.job, assignment.stint);
       !kept) {

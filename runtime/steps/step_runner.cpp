@@ -1,5 +1,6 @@
 #include "runtime/steps/step_runner.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <new>
 
@@ -37,12 +38,13 @@ Status perform_verb(const Step& step, Workspace& work, StepReport& report) {
 }  // namespace
 
 StepRunner::StepRunner(Workspace& work, JobOutput& output, ResultKeeper& keeper,
-                       Fingerprints& fingerprints, uint64_t stint, const Tell& tell)
+                       Fingerprints& fingerprints, const Assignment& assignment, const Tell& tell)
     : work_(work),
       output_(output),
       keeper_(keeper),
       fingerprints_(fingerprints),
-      stint_(stint),
+      stint_(assignment.stint),
+      end_(assignment.strand.call ? assignment.strand.steps.end : work.job.steps.size()),
       tell_(tell) {
   for (const Step& step : work.job.steps) {
     const auto* validate = std::get_if<ValidateStep>(&step.action);
@@ -56,7 +58,7 @@ StepReport StepRunner::attempt(uint32_t index, uint32_t number, const Perform& p
   const Step& step = work_.job.steps[index];
   const bool in_loop = work_.loop != nullptr;
   if (!in_loop) {
-    load_recalled();
+    load_recalled(index);
     forget_results(step);
     work_.clock.start_step(step);
     tell_(StepBegan{index, number, wall_time_now()});
@@ -76,8 +78,9 @@ StepReport StepRunner::attempt(uint32_t index, uint32_t number, const Perform& p
   for (const OutputPiece& piece : report.outputs) print(step, piece.dd, piece.tag, piece.text);
   const std::optional<Stoppage> overrun = output_.take_overrun();
   if (report.end.abend.starts_with('G') || report.end.abend.starts_with('U')) spoilt_ = true;
-  if (overrun && !spoilt_ && report.end.abend != "S222")
+  if (overrun && !spoilt_ && report.end.abend != "S222") {
     report.abend(overrun->code, overrun->cause);
+  }
   if (report.end.abend.empty() && work_.clock.has_run_out()) {
     report.abend("S322", overrun_cause(work_.clock.limit(), false));
   }
@@ -90,9 +93,10 @@ StepReport StepRunner::attempt(uint32_t index, uint32_t number, const Perform& p
   if (report.launches) {
     auto [all, is_new] = launches_.try_emplace(index, *report.launches);
     std::vector<double>& seconds = all->second.seconds;
-    if (!is_new)
+    if (!is_new) {
       seconds.insert(seconds.end(), report.launches->seconds.begin(),
                      report.launches->seconds.end());
+    }
   }
   send_launches(in_loop ? launches_in_a_message : 0);
   return report;
@@ -151,6 +155,7 @@ void StepRunner::publish(Finished finished, std::vector<DatasetChange> changes) 
         "JESYSMSG", step_system_lines(step.name, step.verb(), finished.system_messages, past));
   }
   output_.log(step_end_message(step.name, past));
+  past.remains.route_failure = output_.route_failure();
   tell_(StepEnded{std::move(past), finished.validation, std::move(finished.abend),
                   std::move(changes)});
 }
@@ -175,8 +180,28 @@ void StepRunner::release_after(const Step& step) {
   }
 }
 
-void StepRunner::load_recalled() {
+bool StepRunner::may_be_used(const Step& step, const std::set<std::string_view>& modules) const {
+  const auto* run = std::get_if<RunStep>(&step.action);
+  const auto* host = std::get_if<HostStep>(&step.action);
+  const auto text = validated_texts_.lower_bound({step.name});
+  if (text != validated_texts_.end() && text->step == step.name) return true;
+  if (run == nullptr && host == nullptr) return modules.contains(step.name);
+  return std::ranges::any_of(run != nullptr ? run->kept : host->kept,
+                             [&](const BufferName& name) { return !released_.contains(name); });
+}
+
+// After a large matrix, reading back all that its instances left would take longer than they did.
+void StepRunner::load_recalled(uint32_t next) {
+  if (recalled_.empty()) return;
+  std::set<std::string_view> modules;
+  for (const Step& step : std::span(work_.job.steps).subspan(next, end_ - next)) {
+    if (const auto* run = std::get_if<RunStep>(&step.action)) modules.insert(run->module);
+    if (const auto* link = std::get_if<LinkStep>(&step.action)) {
+      modules.insert(link->steps.begin(), link->steps.end());
+    }
+  }
   for (const auto& [index, results] : std::exchange(recalled_, {})) {
+    if (!may_be_used(work_.job.steps[index], modules)) continue;
     const Status status = keeper_.load(results, released_, work_);
     if (status) continue;
     output_.log(fmt::format("BTH0545W the results of step {} are lost: {}",

@@ -22,7 +22,7 @@ struct Finished {
 class StepRunner {
  public:
   StepRunner(Workspace& work, JobOutput& output, ResultKeeper& keeper, Fingerprints& fingerprints,
-             uint64_t stint, const Tell& tell);
+             const Assignment& assignment, const Tell& tell);
 
   /// `perform` stands for the verb of a `loop`. Output has gone to the spool when it returns.
   using Perform = std::function<Status(StepReport&)>;
@@ -42,7 +42,8 @@ class StepRunner {
   void spoil() { spoilt_ = true; }
 
  private:
-  void load_recalled();
+  bool may_be_used(const Step& step, const std::set<std::string_view>& modules) const;
+  void load_recalled(uint32_t next);
   void forget_results(const Step& step);
   void perform_within_limits(const Step& step, const Perform& perform, StepReport& report);
   bool print(const Step& step, std::string_view dd, std::string_view tag, std::string_view text);
@@ -53,6 +54,7 @@ class StepRunner {
   ResultKeeper& keeper_;
   Fingerprints& fingerprints_;
   uint64_t stint_;
+  size_t end_;  ///< Of the strand's steps.
   const Tell& tell_;
   std::set<BufferName> validated_texts_;
   std::vector<std::pair<uint32_t, KeptResults>> recalled_;

@@ -196,6 +196,82 @@ TEST_F(Flow, FaultInALoopAbendsItOnce) {
   EXPECT_EQ(booth.query("select step from abends"), "L.BAD");
 }
 
+TEST_F(Flow, LoopsOwnErrorFailsItButACodeThatItsStepMayHaveDoesNot) {
+  EXPECT_EQ(submit(compile_and_double + std::string(R"(
+  - {name: FINE, loop: 2, steps: [{name: A, shell: exit 20, maxrc: 20}]}
+  - {name: L, loop: 3, until: "GO.y[9] > 0", steps: [{name: A, shell: 'true'}]}
+  - {name: AFTER, shell: 'true'})"))
+                .status,
+            8);
+  EXPECT_EQ(steps(), "COMP=0 GO=0 FINE=20 FINE.A=20 L=12! L.A=0 AFTER=flushed");
+}
+
+TEST_F(Flow, LoopInWhichNothingRanHasNotPassed) {
+  submit(R"(
+  - {name: L, loop: 3, steps: [{name: A, shell: exit 1, if: has(cuda)}]}
+  - {name: NONE, loop: 0, steps: [{name: A, shell: exit 1}]})");
+  EXPECT_EQ(steps(), "L=skipped L.A=skipped NONE=skipped NONE.A=skipped");
+  EXPECT_EQ(outcome(), "skipped,");
+}
+
+TEST_F(Flow, ExpectationOfACallHoldsAcrossItsInstances) {
+  submit(R"(
+  - {name: MET, expect_rc: 3, steps: [{name: S, matrix: {I: [1, 2]}, steps: [{name: A, shell: exit 3; echo $I}]}]}
+  - {name: UNMET, expect_rc: 3, matrix: {I: [1, 2]}, steps: [{name: A, shell: echo $I, continue: true}]}
+  - {name: AFTER, shell: 'true'})");
+  EXPECT_EQ(steps(), "MET.S[I=1].A=3 MET.S[I=2].A=3 UNMET[I=1].A=8! UNMET[I=2].A=8! AFTER=flushed");
+}
+
+TEST_F(Flow, RouteFailureIsRememberedByTheNextInitiator) {
+  EXPECT_EQ(submit("\n  - {name: A, shell: echo a}\n  - {name: B, shell: 'test -e once || { touch "
+                   "once; kill -9 $PPID; sleep 60; }', retry: 1}",
+                   "route: {A.*: {class: A, path: /dev/full}}")
+                .status,
+            8);
+  EXPECT_EQ(steps(), "A=0 B=0");
+}
+
+TEST_F(Flow, NameMeansEveryMemberAtItsLatestRestart) {
+  submit("\n  - {name: A, shell: test -e mended$I}", "matrix: {I: [1, 2]}");
+  booth.write("mended2", "");
+  EXPECT_EQ(booth.run({"restart", "J[I=2]"}).status, 0);
+  EXPECT_EQ(booth.run({"wait", "J"}).status, 8);
+  booth.write("mended1", "");
+  EXPECT_EQ(booth.run({"restart", "J"}).status, 0);
+  EXPECT_THAT(booth.run({"wait", "J"}).out, HasSubstr(": 2 ok"));
+}
+
+TEST_F(Flow, RestartFromALaterStepBypassesOnlyWhatStoodInItsWay) {
+  submit(R"(
+  - {name: L, loop: 2, expect_rc: 1, steps: [{name: A, shell: echo l >> ran; exit 1}, {name: B, shell: 'true'}]}
+  - {name: SOFT, shell: exit 2, continue: true}
+  - {name: HARD, shell: exit 3}
+  - {name: S, matrix: {I: [1, 2]}, steps: [{name: A, shell: test -e mended$I}]})");
+  const CommandResult result = booth.run({"restart", "last", "--from", "S"});
+  EXPECT_THAT(result.err,
+              HasSubstr("step HARD failed with RC 3 in JOB00001, and --from bypasses it"));
+  booth.write("mended2", "");
+  EXPECT_EQ(booth.run({"restart", "last", "--from", "S[I=2]"}).status, 8);
+  EXPECT_EQ(steps(), "L=1 L.A=1 L.B=skipped SOFT=2! HARD=skipped S[I=1].A=1! S[I=2].A=0");
+  booth.run({"restart", "last"});
+  EXPECT_EQ(file("ran"), "l\n");
+}
+
+TEST_F(Flow, RestartLeavesOutWhatFollowsASkippedJob) {
+  EXPECT_EQ(booth
+                .submit(R"({job: GPU, steps: [{name: A, shell: 'true', if: has(cuda)}]}
+---
+{job: REPORT, after: GPU, steps: [{name: A, shell: 'true'}]}
+---
+{job: OTHER, steps: [{name: A, shell: test -e mended}]})")
+                .status,
+            8);
+  EXPECT_EQ(booth.run({"wait", "REPORT"}).status, 0);
+  booth.write("mended", "");
+  EXPECT_EQ(booth.run({"restart", "last"}).status, 0);
+  EXPECT_EQ(booth.query("select name from jobs where id > 3"), "OTHER");
+}
+
 TEST_F(Flow, OutlimKeepsSoManyLinesAndThenAbends) {
   EXPECT_EQ(submit("\n  - {name: FITS, shell: seq 3, outlim: 3}\n  - {name: LOUD, exec: ['yes']}",
                    "outlim: 5")
@@ -221,8 +297,9 @@ steps: [{name: A, shell: 'true'}]
   EXPECT_EQ(booth.submit(deck).status, 8);
   EXPECT_EQ(booth.query("select group_concat(outcome, ' ') from jobs"), "ok ok failed ok skipped");
   EXPECT_EQ(booth.run({"spool", "REPORT", "--raw", "--class", "A"}).out, "made1\nmade2\nmade3\n");
+  EXPECT_EQ(booth.run({"wait", "USE"}).status, 8);
   EXPECT_THAT(booth.run({"restart", "USE"}).err,
-              HasSubstr("comes after MAKE (JOB00003), which has not succeeded"));
+              HasSubstr("comes after make (JOB00003), which has not succeeded"));
   booth.write("mended", "");
   EXPECT_EQ(booth.run({"restart", "last"}).status, 0);
   EXPECT_EQ(booth.query("select name, restart_of, outcome from jobs where id > 5"),
