@@ -97,7 +97,7 @@ void add_scan(CLI::App& app, DeckArguments& arguments) {
 
 void add_wait(CLI::App& app, QueueArguments& arguments) {
   CLI::App& command = add_command(
-      app, "wait", "Wait for jobs: by default, those under way and the latest", arguments.wait.json,
+      app, "wait", "Wait for jobs: by default, all that none has waited for", arguments.wait.json,
       "  booth wait\n  booth wait NIGHTLY --junit results.xml\n\nExit status: as for submit.");
   command.add_option("JOB", arguments.jobs, job_help)->type_name("");
   add_wait_options(command, arguments.wait, false);

@@ -4,6 +4,7 @@
 #include "runtime/scheduler/submission_file.h"
 #include "spool/base/text.h"
 #include "spool/report/formats.h"
+#include "spool/report/junit.h"
 
 namespace booth {
 namespace {
@@ -41,10 +42,13 @@ void put_json(std::string_view jobs, const Decks& decks) {
       '\n');
 }
 
-ExitStatus report_deck_errors(const Decks& decks, bool json) {
-  for (const Diagnostic& diagnostic : decks.diagnostics()) put(render(diagnostic), stderr);
+Result<ExitStatus> report_deck_errors(const Decks& decks, const WaitArguments& arguments) {
+  std::string text;
+  for (const Diagnostic& diagnostic : decks.diagnostics()) text += render(diagnostic);
+  put(text, stderr);
   put(counted(decks.diagnostics().size(), "deck error") + "; nothing was run\n", stderr);
-  if (json) put_json("[]", decks);
+  if (arguments.json) put_json("[]", decks);
+  if (!arguments.junit.empty()) BOOTH_TRY(write_junit_error(text, arguments.junit));
   return ExitStatus::deck_error;
 }
 
@@ -63,7 +67,7 @@ Result<ExitStatus> submit_command(const DeckArguments& arguments) {
     entry.held = entry.held || arguments.hold;
     writer.add(entry);
   });
-  if (!decks.diagnostics().empty()) return report_deck_errors(decks, wait.json);
+  if (!decks.diagnostics().empty()) return report_deck_errors(decks, wait);
   if (held > 0 && !wait.detach) {
     put(fmt::format("booth: waiting for {} that `typrun` holds; `booth release last` starts {}\n",
                     counted(held, "job"), held == 1 ? "it" : "them"),
@@ -74,7 +78,7 @@ Result<ExitStatus> submit_command(const DeckArguments& arguments) {
 
 Result<ExitStatus> scan_command(const DeckArguments& arguments) {
   const Decks decks = read_decks(arguments);
-  if (!decks.diagnostics().empty()) return report_deck_errors(decks, arguments.wait.json);
+  if (!decks.diagnostics().empty()) return report_deck_errors(decks, arguments.wait);
   JsonArray array;
   std::string jobs;
   for (size_t index = 0; index < decks.member_count(); ++index) {

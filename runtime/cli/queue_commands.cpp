@@ -25,8 +25,9 @@ std::string states_text(const JobCounts& counts) {
   std::string text;
   for (const JobState state :
        {JobState::held, JobState::queued, JobState::running, JobState::ended}) {
-    if (counts.of(state) > 0)
+    if (counts.of(state) > 0) {
       text += fmt::format("{}{} {}", text.empty() ? "" : ", ", counts.of(state), name_of(state));
+    }
   }
   return text;
 }
@@ -36,8 +37,11 @@ std::string states_text(const JobCounts& counts) {
 Result<ExitStatus> wait_command(const QueueArguments& arguments) {
   if (const auto refused = refuse_unusable(arguments.wait)) return *refused;
   const Home home = BOOTH_TRY(home_from_environment());
-  const Result<JobSelection> jobs =
-      find_all(BOOTH_TRY(Store::open(home)).database(), arguments.jobs);
+  const Result<JobSelection> jobs = [&]() -> Result<JobSelection> {
+    Store store = BOOTH_TRY(Store::open(home));
+    if (!arguments.jobs.empty()) return find_all(store.database(), arguments.jobs);
+    return with_latest_restarts(store.database(), BOOTH_TRY(unreported_jobs(store.database())));
+  }();
   if (!jobs) return refuse(jobs.error().message);
   // Status 0 would say that jobs had succeeded.
   if (jobs->empty()) return refuse("the spool has no job to wait for");

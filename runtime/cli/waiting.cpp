@@ -30,14 +30,21 @@ Result<Descriptor> watch_cancel_signals() {
   return descriptor;
 }
 
-Result<Reply> ask_watched(const Home& home, const Request& request, bool quiet, int cancel) {
+Result<Reply> ask_watched(const Home& home, const Request& request, const WaitArguments& arguments,
+                          int cancel) {
   AskControls controls{.cancel = cancel, .on_delay = [](std::string_view why) {
                          put(fmt::format("booth: waiting: {}\n", why), stderr);
                        }};
   LiveDisplay display(cancel >= 0);
-  if (!quiet && is_live_terminal(stderr))
+  if (!arguments.quiet && is_live_terminal(stderr)) {
     controls.on_progress = [&](const Progress& progress) { display.draw(progress); };
-  return ask_scheduler(home, request, controls);
+  }
+  Result<Reply> reply = ask_scheduler(home, request, controls);
+  // The first failure is the one to tell of.
+  if (!reply && !arguments.junit.empty()) {
+    std::ignore = write_junit_error(reply.error().message, arguments.junit);
+  }
+  return reply;
 }
 
 ExitStatus exit_status_of(JobOutcome outcome) {
@@ -65,8 +72,7 @@ Status report_from_spool(const Home& home, const JobSelection& jobs,
   Store store = BOOTH_TRY(Store::open(home));
   Database& database = store.database();
   // First, since a terminal that has hung up ends the process at its next line.
-  const Status junit =
-      arguments.junit.empty() ? Status() : write_junit(store, jobs, arguments.junit);
+  Status junit = arguments.junit.empty() ? Status() : write_junit(store, jobs, arguments.junit);
   if (arguments.json) {
     BOOTH_TRY(put_json(database, jobs));
   } else if (arguments.quiet) {
@@ -86,8 +92,9 @@ Result<ExitStatus> report(const Home& home, const Reply& reply, const WaitArgume
     put(jobs_report(reply.records, fitted_style_of(stdout)));
   }
   ExitStatus status = ExitStatus::success;
-  for (const JobOutcome outcome : reply.outcomes)
+  for (const JobOutcome outcome : reply.outcomes) {
     status = std::max(status, exit_status_of(outcome));
+  }
   return status;
 }
 
@@ -102,8 +109,9 @@ Status report_detached(const Home& home, const JobSelection& jobs, bool json) {
   std::string name;
   std::optional<JobRange> range;
   const auto put_range = [&] {
-    if (range)
+    if (range) {
       put(job_label(range->first) + (range->size() > 1 ? "-" + job_label(range->last) : "") + '\n');
+    }
   };
   for (const JobRange& whole : jobs.ranges()) {
     BOOTH_TRY(
@@ -134,9 +142,10 @@ Result<ExitStatus> submit_and_report(const Home& home, const std::string& ticket
   const Descriptor cancel = arguments.detach ? Descriptor() : BOOTH_TRY(watch_cancel_signals());
   const Request request{
       .kind = Request::Kind::submit, .ticket = ticket, .waits = !arguments.detach};
-  const Result<Reply> reply = ask_watched(home, request, arguments.quiet, cancel.get());
-  if (!reply && reply.error().number == ECANCELED)
+  const Result<Reply> reply = ask_watched(home, request, arguments, cancel.get());
+  if (!reply && reply.error().number == ECANCELED) {
     unlink(RunFolder(home).submission_file(ticket).c_str());
+  }
   BOOTH_TRY(reply);
   if (!arguments.detach) return report(home, *reply, arguments);
   BOOTH_TRY(report_detached(home, reply->jobs.selection(), arguments.json));
@@ -146,7 +155,7 @@ Result<ExitStatus> submit_and_report(const Home& home, const std::string& ticket
 Result<ExitStatus> wait_and_report(const Home& home, const JobSelection& jobs,
                                    const WaitArguments& arguments) {
   const Request request{.kind = Request::Kind::wait, .jobs = JobIds::of(jobs), .waits = true};
-  return report(home, BOOTH_TRY(ask_watched(home, request, arguments.quiet, -1)), arguments);
+  return report(home, BOOTH_TRY(ask_watched(home, request, arguments, -1)), arguments);
 }
 
 }  // namespace booth

@@ -1,6 +1,7 @@
 #include "runtime/scheduler/client.h"
 
 #include <poll.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -20,6 +21,7 @@ using Clock = std::chrono::steady_clock;
 constexpr int most_sudden_deaths = 1000;
 constexpr auto sudden = 1s;
 constexpr auto draining_pause = 200ms;
+constexpr auto longest_cancel = 4s;
 // `status` is to answer even if the scheduler is stopped or busy.
 constexpr auto longest_explanation = 2s;
 
@@ -35,12 +37,11 @@ class Asking {
     connection.send(encode(own_greeting()) + encode(request_));
     while (true) {
       std::array<pollfd, 2> watched = {
-          {{connection.descriptor(), POLLIN}, {request_.cancels ? -1 : controls_.cancel, POLLIN}}};
+          {{connection.descriptor(), POLLIN}, {controls_.cancel, POLLIN}}};
       const int ready = poll(watched.data(), watched.size(), patience_milliseconds);
       if (ready == 0) return error("the scheduler does not answer");
       if (ready < 0 && errno != EINTR) return os_error("wait for the scheduler");
-      if (watched[1].revents != 0) {
-        request_.cancels = true;
+      if (watched[1].revents != 0 && BOOTH_TRY(hear_signal())) {
         connection.send(encode(own_greeting()) + encode(request_));
       }
       if (watched[0].revents == 0) continue;
@@ -49,8 +50,9 @@ class Asking {
         const auto answer = static_cast<Answer>((*message)[0]);
         const std::string_view rest = std::string_view(*message).substr(1);
         if (answer == Answer::draining) return wait_out(rest);
-        if (answer != Answer::reply)
+        if (answer != Answer::reply) {
           return Error{std::string(rest), answer == Answer::refused ? ECANCELED : 0};
+        }
         Reply reply = BOOTH_TRY(decode<Reply>(rest, "the scheduler's reply"));
         if (!reply.progress) return std::optional(std::move(reply));
         controls_.on_progress(*reply.progress);
@@ -61,6 +63,18 @@ class Asking {
   bool has_been_delayed() const { return has_been_delayed_; }
 
  private:
+  /// Whether it is the first. Two may come together, as from `timeout`; a later one gives up.
+  Result<bool> hear_signal() {
+    signalfd_siginfo signal{};
+    if (read(controls_.cancel, &signal, sizeof signal) < 0) return false;
+    if (!std::exchange(request_.cancels, true)) {
+      cancelled_ = Clock::now();
+      return true;
+    }
+    if (Clock::now() - cancelled_ < longest_cancel) return false;
+    return error("the scheduler has not finished cancelling the jobs; see `booth status`");
+  }
+
   Result<std::optional<Reply>> wait_out(std::string_view why) {
     if (request_.cancels) return Error{"cancelled before anything was submitted", ECANCELED};
     if (!std::exchange(has_been_delayed_, true) && controls_.on_delay) controls_.on_delay(why);
@@ -70,6 +84,7 @@ class Asking {
 
   Request request_;
   const AskControls& controls_;
+  Clock::time_point cancelled_;
   bool has_been_delayed_ = false;
 };
 
@@ -78,10 +93,13 @@ class Asking {
 Result<Reply> ask_scheduler(const Home& home, Request request, const AskControls& controls) {
   request.watches = request.waits && controls.on_progress;
   Asking asking(std::move(request), controls);
-  for (int deaths = 0; deaths < most_sudden_deaths;) {
+  bool is_first = true;
+  for (int deaths = 0; deaths < most_sudden_deaths; is_first = false) {
     const Clock::time_point started = Clock::now();
-    std::optional<Reply> reply = BOOTH_TRY(asking.over(BOOTH_TRY(connect_or_start(home))));
-    if (reply) return *std::move(reply);
+    Result<std::optional<Reply>> reply = asking.over(BOOTH_TRY(connect_or_start(home)));
+    // What one scheduler refuses, the one before it may have accepted.
+    if (!reply) return Error{reply.error().message, is_first ? reply.error().number : 0};
+    if (*reply) return **std::move(reply);
     deaths = Clock::now() - started > sudden || asking.has_been_delayed() ? 0 : deaths + 1;
   }
   return error("the scheduler of {} dies each time that it is started", home.folder.string());

@@ -9,7 +9,7 @@
 namespace booth {
 
 struct AskControls {
-  /// A descriptor that becomes readable to cancel what a `submit` request has submitted.
+  /// A signalfd, whose signals cancel what a `submit` request has submitted.
   int cancel = -1;
   std::function<void(const Progress&)> on_progress;
   std::function<void(std::string_view)> on_delay;  ///< Told once why the request is held up.

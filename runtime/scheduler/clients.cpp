@@ -62,8 +62,9 @@ Result<bool> Clients::submit(Client& client, const Request& request) {
     return false;
   }
   // Only once, or two builds that both wait for jobs would unseat each other for ever.
-  if (admission.is_new && client.greeting->build != own_greeting().build)
+  if (admission.is_new && client.greeting->build != own_greeting().build) {
     successor = client.greeting->program;
+  }
   client.jobs = std::move(admission.jobs);
   return true;
 }
@@ -73,11 +74,13 @@ Status Clients::serve(Client& client, Request request) {
   client.jobs = request.jobs.selection();
   if (request.kind == Request::Kind::submit && !BOOTH_TRY(submit(client, request))) return {};
   Reply& reply = client.reply = {.jobs = JobIds::of(client.jobs)};
-  if (request.kind == Request::Kind::cancel || request.cancels)
+  if (request.kind == Request::Kind::cancel || request.cancels) {
     reply.changed = BOOTH_TRY(dispatcher_.cancel(client.jobs));
+  }
   if (request.kind == Request::Kind::hold) reply.changed = BOOTH_TRY(dispatcher_.hold(client.jobs));
-  if (request.kind == Request::Kind::release)
+  if (request.kind == Request::Kind::release) {
     reply.changed = BOOTH_TRY(dispatcher_.release(client.jobs));
+  }
   if (request.kind == Request::Kind::explain) {
     reply.reasons = explain(client.jobs);
     client.tell(Answer::reply, encode(reply));
@@ -96,8 +99,9 @@ Status Clients::serve(Client& client, Request request) {
 
 std::string Clients::why_waiting(JobId job) {
   if (!pause.empty()) return pause;
-  if (!successor.empty())
+  if (!successor.empty()) {
     return "for running jobs to end, so that another build of booth can take over";
+  }
   return dispatcher_.queue().why_waiting(job);
 }
 
@@ -111,8 +115,9 @@ std::vector<Reason> Clients::explain(const JobSelection& jobs) {
                                      const Needs* needs = &dispatcher_.queue().needs_of(job);
                                      if (std::exchange(last_needs, needs) != needs) {
                                        std::string text = why_waiting(job);
-                                       if (reasons.empty() || reasons.back().text != text)
+                                       if (reasons.empty() || reasons.back().text != text) {
                                          reasons.push_back({job, job, std::move(text)});
+                                       }
                                      }
                                      reasons.back().last = job;
                                    });
@@ -146,20 +151,22 @@ bool Clients::has_answers_due() {
 Status Clients::add_results(Client& client) {
   Database& database = BOOTH_TRY(books_.store())->database();
   uint64_t found = 0;
-  if (client.jobs.size() <= most_sent_records) {
+  std::set<JobOutcome> outcomes;
+  for (const auto [first, last] : client.jobs.ranges()) {
+    BOOTH_TRY(database.run("SELECT outcome, maxcc FROM job WHERE id BETWEEN ?1 AND ?2",
+                           {first, last}, [&](Row row) {
+                             const Result<JobOutcome> outcome =
+                                 stored_enum<JobOutcome>(job_outcome_names, row[0].bytes());
+                             if (!outcome) return;
+                             outcomes.insert(weight_of(*outcome, row[1].get<int64_t>()));
+                             ++found;
+                           }));
+    BOOTH_TRY(BOOTH_TRY(books_.store())->note_reported(first, last));
+  }
+  client.reply.outcomes.assign(outcomes.begin(), outcomes.end());
+  if (found == client.jobs.size() && found <= most_sent_records) {
     for (const JobId id : client.jobs.ids()) {
-      Result<JobRecord> job = read_job(database, id);
-      if (!job || !job->end) continue;
-      client.reply.outcomes.push_back(job->end->outcome);
-      client.reply.records.push_back(*std::move(job));
-      ++found;
-    }
-  } else {
-    const JobCounts counts = BOOTH_TRY(count_jobs(database, client.jobs));
-    for (size_t index = 0; index < job_outcome_names.size(); ++index) {
-      const auto outcome = static_cast<JobOutcome>(index);
-      if (counts.of(outcome) > 0) client.reply.outcomes.push_back(outcome);
-      found += counts.of(outcome);
+      client.reply.records.push_back(BOOTH_TRY(read_job(database, id)));
     }
   }
   if (found == client.jobs.size()) return {};
@@ -186,7 +193,8 @@ Status Clients::answer() {
 bool Clients::flush() {
   bool any = false;
   for (auto& [socket, client] : clients_) {
-    if (client.connection.has_unsent()) any = client.connection.flush() || any;
+    // Progress that a stopped command has not read is no reason to wake.
+    if (client.connection.has_unsent()) any = (client.connection.flush() && !client.request) || any;
   }
   return any;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "runtime/scheduler/run_folder.h"
 #include "runtime/steps/disk_room.h"
 #include "spool/catalog/job_catalog.h"
 
@@ -20,6 +21,8 @@ constexpr size_t most_claimed_ahead = 1024;
 // So that an initiator which falls free meanwhile waits no longer than a small job takes.
 constexpr size_t stints_in_a_slice = 2;
 constexpr unsigned most_mishaps = 8;
+// With no initiator to be had for this long, jobs abend rather than wait for ever.
+constexpr std::chrono::seconds longest_stall{10};
 
 /// An initiator takes one, and commands and the spool's files need the rest.
 size_t tasks_for_descriptors() { return std::max(sysconf(_SC_OPEN_MAX) / 4, 1L); }
@@ -33,9 +36,8 @@ Dispatcher::Dispatcher(Books& books, Hooks hooks)
       next_stint_(std::chrono::system_clock::now().time_since_epoch().count()) {}
 
 void Dispatcher::configure(Settings settings) {
-  queue_.slots().set_capacity(
-      std::move(settings), machine_cores_,
-      static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE));
+  queue_.set_capacity(std::move(settings), machine_cores_,
+                      static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE));
 }
 
 Submission& Dispatcher::submission_of(JobId job) {
@@ -51,17 +53,20 @@ Status Dispatcher::start_tasks(bool only_resumed) {
   has_freed_slots_ = false;
   std::vector<std::pair<Task, Assignment>> starting;
   std::optional<Durability> needed;
-  if (running_.empty()) most_tasks_ = tasks_for_descriptors();
+
   for (size_t tasks = count_tasks(); tasks < most_tasks_; ++tasks) {
     std::optional<Task> task = queue_.take(only_resumed);
     if (!task) break;
-    running_.try_emplace(task->job);
+    // What one journal holds of a job is committed before another can have more, so that the order
+    // in which they are replayed does not matter.
+    const bool is_resumed = !running_.try_emplace(task->job).second;
     const bool was_claimed = BOOTH_TRY(claim(task->job));
     // A power cut takes a submission that was never committed away whole, so its claims need no
     // sync.
     if (!was_claimed && submission_of(task->job).is_committed) needed = Durability::synced;
-    if (!needed && (!was_claimed || !queue_.needs_of(task->job).datasets.empty()))
+    if (!needed && (!was_claimed || is_resumed || !queue_.needs_of(task->job).datasets.empty())) {
       needed = Durability::cache;
+    }
     Assignment assignment = BOOTH_TRY(assignment_for(*task));
     starting.emplace_back(*std::move(task), std::move(assignment));
   }
@@ -91,7 +96,9 @@ Status Dispatcher::withdraw_claim(JobId job) {
   return BOOTH_TRY(books_.store())->claim_jobs(job, job, std::nullopt);
 }
 
-Status Dispatcher::withdraw_old_claims() {
+Status Dispatcher::reconsider() {
+  most_tasks_ = tasks_for_descriptors();
+  // Or a reboot would end jobs that were claimed ahead, and then had to wait.
   const Clock::time_point old = Clock::now() - 5 * claim_period;
   std::vector<JobId> unused;
   for (; !claimed_ahead_.empty() && claimed_ahead_[0].first < old; claimed_ahead_.pop_front()) {
@@ -113,8 +120,7 @@ Result<Assignment> Dispatcher::assignment_for(const Task& task) {
                         .stint = ++next_stint_,
                         .strand = task.strand,
                         .is_restart = member.is_restart,
-                        .interruption = task.interruption,
-                        .failure = running_[task.job].failure};
+                        .interruption = task.interruption};
   if (member.is_restart || books_.find_ledger(task.job) != nullptr) {
     const Ledger& ledger = *BOOTH_TRY(books_.ledger(task.job));
     assignment.is_first = !ledger.has_begun();
@@ -152,16 +158,23 @@ Status Dispatcher::hand_over(const Task& task, const Assignment& assignment) {
     const int number = found.error().number;
     queue_.free_slots(task);
     has_freed_slots_ = true;
-    // The system has no room for another process, so those that there are must do.
-    if (const size_t tasks = count_tasks(); tasks > 0) {
-      most_tasks_ = tasks;
+    // The system has no room for another process. Those that there are must do for a second.
+    most_tasks_ = count_tasks();
+    const Clock::time_point now = Clock::now();
+    if (most_tasks_ == 0 && !stalled_since_) stalled_since_ = now;
+    if (most_tasks_ == 0 && means_disk_full(number)) {
+      unlink(RunFolder(books_.home()).reserve_file().c_str());
+    }
+    if (most_tasks_ > 0 || now - *stalled_since_ < longest_stall) {
       queue_.resume(task);
       return {};
     }
+    most_tasks_ = 1;
     running_[task.job].fate = {.abend = means_disk_full(number) ? "SB37" : "S878",
                                .cause = "BTH0549E the job cannot be run: " + found.error().message};
     return drop_task(task.job);
   }
+  stalled_since_.reset();
   Initiator& initiator = **found;
   initiator.task = task;
   initiator.is_busy = true;
@@ -216,7 +229,7 @@ Result<bool> Dispatcher::read(Initiator& initiator, size_t most_stints) {
       initiator.unread.pop_front();
       // Its bell may not have come yet, and its job is about to leave the queue.
       if (initiator.unread.empty()) free_slots(initiator);
-      BOOTH_TRY(end_stint(std::move(task), *std::move(end)));
+      BOOTH_TRY(end_stint(std::move(task), *end));
       ++stints;
     }
   }
@@ -233,19 +246,21 @@ Result<bool> Dispatcher::read_some() {
 }
 
 Status Dispatcher::read_all() {
-  for (const std::unique_ptr<Initiator>& initiator : initiators_)
+  for (const std::unique_ptr<Initiator>& initiator : initiators_) {
     BOOTH_TRY(read(*initiator, SIZE_MAX));
+  }
   return {};
 }
 
-Status Dispatcher::end_stint(Task task, StintEnded end) {
+Status Dispatcher::end_stint(Task task, const StintEnded& end) {
   const JobId id = task.job;
   has_freed_slots_ = true;
   if (end.job_end) return end_job(id);
   RunningJob& job = running_[id];
-  if (!end.failure.empty()) job.failure = end.failure;
-  if (end.kind == StintEnded::Kind::unrunnable && !job.fate)
+
+  if (end.kind == StintEnded::Kind::unrunnable && !job.fate) {
     job.fate = {JobOutcome::error, rc_error, "", end.failure};
+  }
   if (job.fate) return drop_task(id);
   if (end.kind == StintEnded::Kind::split) {
     const auto split = std::make_shared<Task::Split>(Task::Split{task, end.instances.size()});
@@ -288,8 +303,9 @@ Status Dispatcher::interrupt(Task task, Stoppage interruption) {
     job.fate = {.abend = interruption.code, .cause = interruption.cause};
   }
   if (job.fate) return drop_task(id);
-  if (since && *since != WallTime())
+  if (since && *since != WallTime()) {
     interruption.seconds = std::chrono::duration<double>(wall_time_now() - *since).count();
+  }
   task.interruption = std::move(interruption);
   resume(std::move(task));
   return drop_task(id);
@@ -325,8 +341,9 @@ bool Dispatcher::is_awaited() const {
 
 Status Dispatcher::commit(Durability durability) {
   BOOTH_TRY(retire_submissions());
-  for (const uint64_t mark : std::exchange(departed_, {}))
+  for (const uint64_t mark : std::exchange(departed_, {})) {
     BOOTH_TRY(BOOTH_TRY(books_.store())->forget_journal(mark));
+  }
   for (const std::unique_ptr<Initiator>& initiator : initiators_) {
     const uint64_t position = initiator->journal.position();
     if (std::exchange(initiator->committed, position) == position) continue;
@@ -352,8 +369,9 @@ Status Dispatcher::commit(Durability durability) {
 
 Dispatcher::Clock::time_point Dispatcher::next_deadline() const {
   Clock::time_point next = Clock::time_point::max();
-  for (const std::unique_ptr<Initiator>& initiator : initiators_)
+  for (const std::unique_ptr<Initiator>& initiator : initiators_) {
     next = std::min(next, initiator->deadline());
+  }
   return next;
 }
 

@@ -63,8 +63,8 @@ class Dispatcher {
   bool is_awaited() const;
   Status commit(Durability durability);
 
-  /// So that a reboot does not end jobs that were claimed ahead, and then had to wait.
-  Status withdraw_old_claims();
+  /// Call it every second or so: it takes back old claims, and tries again for more initiators.
+  Status reconsider();
 
   Clock::time_point next_deadline() const;
   Status enforce_deadlines();
@@ -81,7 +81,7 @@ class Dispatcher {
   struct RunningJob {
     size_t tasks = 1;  ///< Queued or with an initiator.
     unsigned mishaps = 0;
-    std::string failure;
+
     std::optional<JobEnd> fate;  ///< How it ends once its last task is back.
   };
 
@@ -97,7 +97,7 @@ class Dispatcher {
 
   void free_slots(Initiator& initiator);
   Result<bool> read(Initiator& initiator, size_t most_stints);
-  Status end_stint(Task task, StintEnded end);
+  Status end_stint(Task task, const StintEnded& end);
   Status bury(Initiator& initiator);
   Status interrupt(Task task, Stoppage interruption);
   void resume(Task task);
@@ -124,6 +124,7 @@ class Dispatcher {
   MemoryKills memory_kills_;
   bool has_freed_slots_ = false;  ///< Or otherwise changed the queue, since `start_tasks`.
   std::deque<std::pair<Clock::time_point, JobRange>> claimed_ahead_;
+  std::optional<Clock::time_point> stalled_since_;
   size_t recent_starts_ = 0;
   Clock::time_point recent_since_;
 };

@@ -25,7 +25,7 @@ Status Dispatcher::recover(const Stoppage& interruption) {
                 .run("SELECT id, ticket FROM submission WHERE ended IS NULL ORDER BY id", {},
                      [&](Row row) { open.emplace_back(row[0].integer(), row[1].text()); }));
   for (const auto& [id, ticket] : open) {
-    const Status status = load(id, ticket, interruption, false);
+    Status status = load(id, ticket, interruption, false);
     if (status) continue;
     if (status.error().number != EBADMSG) return status;
     BOOTH_TRY(end_lost_submission(books_, id, ticket.empty() ? "" : status.error().message));
@@ -104,7 +104,7 @@ Status Dispatcher::drop_task(JobId id) {
 Status Dispatcher::end_job(JobId job) {
   const JobRecord& record = books_.find_ledger(job)->record();
   hooks_.job_ended(record);
-  std::ranges::move(queue_.end(job, record.end->outcome == JobOutcome::ok),
+  std::ranges::move(queue_.end(job, weight_of(record.end->outcome, record.end->maxcc)),
                     std::back_inserter(doomed_));
   BOOTH_TRY(books_.close_ledger(job));
   running_.erase(job);
@@ -115,12 +115,15 @@ Status Dispatcher::end_job(JobId job) {
 
 Status Dispatcher::drop_doomed() {
   for (; !doomed_.empty(); doomed_.pop_front()) {
-    const auto [job, cause] = doomed_.front();
+    const auto [job, cause, follows_failure] = doomed_.front();
     const JobQueue::Member* member = queue_.find(job);
     if (member == nullptr || member->state == JobState::ended) continue;
     BOOTH_TRY(
         BOOTH_TRY(books_.ledger(job))
-            ->cut_short(JobEvent::drop, {.outcome = JobOutcome::skipped, .cause = cause}, true));
+            ->cut_short(JobEvent::drop,
+                        {JobOutcome::skipped,
+                         follows_failure ? std::optional(rc_mismatch) : std::nullopt, "", cause},
+                        true));
     BOOTH_TRY(end_job(job));
   }
   return {};
@@ -142,8 +145,9 @@ Status Dispatcher::retire_submissions() {
 Status Dispatcher::cancel_running(JobId id) {
   Ledger& ledger = *BOOTH_TRY(books_.ledger(id));
   // One that is with an initiator may begin at any moment, so it counts as running.
-  if (ledger.record().state == JobState::queued)
+  if (ledger.record().state == JobState::queued) {
     BOOTH_TRY(ledger.apply(JobEvent::dispatch, wall_time_now()));
+  }
   BOOTH_TRY(ledger.apply(JobEvent::cancel, wall_time_now()));
   RunningJob& job = running_[id];
   job.fate = cancelled;
@@ -175,8 +179,9 @@ Result<size_t> Dispatcher::change(const JobSelection& jobs, JobEvent event) {
   std::vector<JobId> chosen;
   for (const JobRange& range : jobs.ranges()) {
     queue_.visit_open(range.first, range.last, [&](JobId job, const JobQueue::Member& member) {
-      if (member.state != JobState::running && state_after(member.state, event))
+      if (member.state != JobState::running && state_after(member.state, event)) {
         chosen.push_back(job);
+      }
     });
   }
   for (size_t done = 0; const JobId job : chosen) {
@@ -192,8 +197,10 @@ Result<size_t> Dispatcher::change(const JobSelection& jobs, JobEvent event) {
       BOOTH_TRY(books_.close_ledger(job));
       BOOTH_TRY(withdraw_claim(job));
     }
-    if (++done % changes_in_a_commit == 0 && done < chosen.size())
+    ++done;
+    if (done % changes_in_a_commit == 0 && done < chosen.size()) {
       BOOTH_TRY(commit(Durability::cache));
+    }
   }
   return chosen.size();
 }

@@ -102,8 +102,9 @@ class InitiatorProcess {
   // For the time zone of the job log, and for what a device's driver reads.
   void adopt_environment() {
     loaded_.environment.clear();
-    for (std::string& entry : loaded_.submitter.environment)
+    for (std::string& entry : loaded_.submitter.environment) {
       loaded_.environment.push_back(entry.data());
+    }
     loaded_.environment.push_back(nullptr);
     environ = loaded_.environment.data();
     tzset();
@@ -155,8 +156,9 @@ Status serve(const Home& home, uint64_t mark, pid_t scheduler, const std::string
   if (getppid() != scheduler) return error("the scheduler has gone");
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   prctl(PR_SET_NAME, "booth-initiator");
-  for (const int descriptor : {initiator_socket, initiator_compiler})
+  for (const int descriptor : {initiator_socket, initiator_compiler}) {
     fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+  }
 
   const RunFolder run(home);
   const CoreGate gate = BOOTH_TRY(CoreGate::open(run.gate_file()));

@@ -8,16 +8,35 @@
 namespace booth {
 namespace {
 
+// Only so many waiting jobs keep their turn for a data set; the rest do as they come to the front.
+constexpr size_t most_promises = 32;
+
 // A task that lacks these is not overtaken, or a large job would wait for ever behind small ones.
 bool holds_up_others(Slots::Lack lack) { return lack == Slots::Lack::cores; }
 
 }  // namespace
 
+void JobQueue::Group::add(JobOutcome outcome) {
+  all_succeeded = all_succeeded && outcome == JobOutcome::ok;
+  has_failure = has_failure || (outcome != JobOutcome::ok && outcome != JobOutcome::skipped);
+}
+
+void JobQueue::set_capacity(Settings settings, unsigned machine_cores,
+                            uint64_t machine_memory_bytes) {
+  slots_.set_capacity(std::move(settings), machine_cores, machine_memory_bytes);
+  found_nothing_.reset();
+}
+
+void JobQueue::resume(Task task) {
+  resumed_.push_back(std::move(task));
+  found_nothing_.reset();
+}
+
 void JobQueue::begin_submission(JobId first, unsigned width) {
   adding_ = &(batches_[first] = {.first = first, .width = width});
 }
 
-void JobQueue::add(std::string_view name, Needs needs, const Member& member, bool succeeded) {
+void JobQueue::add(std::string_view name, Needs needs, const Member& member, JobOutcome outcome) {
   Batch& batch = *adding_;
   const auto [lane, is_new_lane] = adding_lanes_.try_emplace(encode(needs), batch.lanes.size());
   if (is_new_lane) batch.lanes.push_back({&batch, std::move(needs)});
@@ -30,8 +49,7 @@ void JobQueue::add(std::string_view name, Needs needs, const Member& member, boo
   added.lane = lane->second;
   added.group = group->second;
   if (member.state != JobState::ended) ++batch.groups[added.group].open;
-  if (member.state == JobState::ended && !succeeded)
-    batch.groups[added.group].all_succeeded = false;
+  if (member.state == JobState::ended) batch.groups[added.group].add(outcome);
 }
 
 std::vector<JobQueue::Doomed> JobQueue::end_submission() {
@@ -44,8 +62,9 @@ std::vector<JobQueue::Doomed> JobQueue::end_submission() {
       if (group != batch.group_indices.end()) batch.groups[group->second].waiting.push_back(&lane);
     }
     for (const uint32_t index : lane.members) {
-      if (batch.members[index].state == JobState::running)
+      if (batch.members[index].state == JobState::running) {
         locks_.take(batch.first + index, lane.needs.datasets);
+      }
     }
     relist(lane);
   }
@@ -107,6 +126,7 @@ const JobQueue::Group* JobQueue::awaited_by(const Lane& lane) {
 }
 
 void JobQueue::relist(Lane& lane) {
+  found_nothing_.reset();
   if (lane.listed_as) listed_.erase({lane.needs.priority, *lane.listed_as});
   lane.listed_as.reset();
   const Batch& batch = *lane.batch;
@@ -130,7 +150,7 @@ void JobQueue::notify(const Group& group, std::vector<Doomed>& doomed) {
         fmt::format("BTH0506I it comes after {}, which did not succeed", group.name);
     for (const uint32_t index : lane->members) {
       if (lane->batch->members[index].state != JobState::ended) {
-        doomed.push_back({lane->batch->first + index, cause});
+        doomed.push_back({lane->batch->first + index, cause, group.has_failure});
       }
     }
   }
@@ -147,13 +167,20 @@ void JobQueue::take_slots(Lane& lane) {
 }
 
 void JobQueue::free_slots(const Task& task) {
+  found_nothing_.reset();
   Lane& lane = lane_of(task.job);
   slots_.give_back(lane.needs);
   lane.batch->cores_in_use -= lane.needs.cores;
 }
 
 std::optional<Task> JobQueue::take(bool only_resumed) {
-  if (!slots_.has_free_core()) return std::nullopt;
+  if (!slots_.has_free_core() || found_nothing_ == only_resumed) return std::nullopt;
+  std::optional<Task> task = find_task(only_resumed);
+  if (!task) found_nothing_ = only_resumed;
+  return task;
+}
+
+std::optional<Task> JobQueue::find_task(bool only_resumed) {
   bool memory_is_promised = false;
   // Whether the lane may start now; none if nothing after it may either.
   const auto may_start = [&](const Lane& lane) -> std::optional<bool> {
@@ -177,17 +204,18 @@ std::optional<Task> JobQueue::take(bool only_resumed) {
 
   // Jobs that wait for a data set get it in their order: readers do not starve a writer.
   DatasetLocks promised;
+  size_t promises = 0;
   for (const auto& [priority, job, listed] : listed_) {
     Lane& lane = *listed;
     const std::vector<DatasetUse>& uses = lane.needs.datasets;
     if (locks_.clash_with(uses) || promised.clash_with(uses)) {
-      promised.take(job, uses);
+      if (promises++ < most_promises) promised.take(job, uses);
       continue;
     }
     const std::optional<bool> may = may_start(lane);
     if (!may) break;
     if (!*may) continue;
-    const Task task{job};
+    Task task{job};
     take_slots(lane);
     set_state(task.job, JobState::running);
     return task;
@@ -196,6 +224,7 @@ std::optional<Task> JobQueue::take(bool only_resumed) {
 }
 
 size_t JobQueue::withdraw(JobId job) {
+  found_nothing_.reset();
   return std::erase_if(resumed_, [&](const Task& task) { return task.job == job; });
 }
 
@@ -207,14 +236,17 @@ JobId JobQueue::claim(JobId job, size_t more) {
   for (; more > 0 && index + 1 < batch.members.size(); --more, ++index) {
     Member& next = batch.members[index + 1];
     const Lane& lane = batch.lanes[next.lane];
-    if (next.state != JobState::queued || !lane.listed_as || lane.needs.job_class != own.job_class)
+    if (next.state != JobState::queued || !lane.listed_as ||
+        lane.needs.job_class != own.job_class) {
       break;
+    }
     next.claimed = true;
   }
   return batch.first + index;
 }
 
 void JobQueue::set_state(JobId job, JobState state) {
+  found_nothing_.reset();
   Lane& lane = lane_of(job);
   Member& member = *find(job);
   if (member.state == JobState::running) locks_.give_back(job, lane.needs.datasets);
@@ -228,11 +260,11 @@ void JobQueue::set_state(JobId job, JobState state) {
   if (state == JobState::queued || lane.listed_as == job) relist(lane);
 }
 
-std::vector<JobQueue::Doomed> JobQueue::end(JobId job, bool succeeded) {
+std::vector<JobQueue::Doomed> JobQueue::end(JobId job, JobOutcome outcome) {
   set_state(job, JobState::ended);
   Group& group = batch_of(job)->groups[find(job)->group];
-  const bool is_first_failure = group.all_succeeded && !succeeded;
-  group.all_succeeded = group.all_succeeded && succeeded;
+  const bool is_first_failure = group.all_succeeded && outcome != JobOutcome::ok;
+  group.add(outcome);
   std::vector<Doomed> doomed;
   if (--group.open == 0 || is_first_failure) notify(group, doomed);
   return doomed;
@@ -245,8 +277,9 @@ bool JobQueue::is_awaited(JobId job) {
 
 std::string JobQueue::why_waiting(JobId job) {
   const Lane& lane = lane_of(job);
-  if (const Group* group = awaited_by(lane))
+  if (const Group* group = awaited_by(lane)) {
     return fmt::format("for the job {} to end", group->name);
+  }
   if (const auto clash = locks_.clash_with(lane.needs.datasets)) {
     return fmt::format("for the data set {}, which {} holds", clash->name,
                        job_label(clash->holder));

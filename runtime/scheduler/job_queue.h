@@ -40,14 +40,17 @@ class JobQueue {
   struct Doomed {
     JobId job;
     std::string cause;
+    bool follows_failure;  ///< And not merely a job that was skipped.
   };
 
-  Slots& slots() { return slots_; }
+  const Slots& slots() const { return slots_; }
+  /// Where the settings are silent, the machine's own figures stand.
+  void set_capacity(Settings settings, unsigned machine_cores, uint64_t machine_memory_bytes);
 
   /// A submission's jobs have consecutive ids, and are added in order between these two. `width`
   /// is how many cores they may have together.
   void begin_submission(JobId first, unsigned width);
-  void add(std::string_view name, Needs needs, const Member& member, bool succeeded);
+  void add(std::string_view name, Needs needs, const Member& member, JobOutcome outcome);
   std::vector<Doomed> end_submission();
   /// In place of `end_submission`.
   void abandon_submission();
@@ -65,7 +68,7 @@ class JobQueue {
   std::optional<Task> take(bool only_resumed);
   void free_slots(const Task& task);
   /// For a running job. It goes before any that has not started.
-  void resume(Task task) { resumed_.push_back(std::move(task)); }
+  void resume(Task task);
   /// Returns how many of the job's tasks were waiting.
   size_t withdraw(JobId job);
 
@@ -74,7 +77,7 @@ class JobQueue {
 
   /// To any state but `ended`. A running job holds its locks.
   void set_state(JobId job, JobState state);
-  std::vector<Doomed> end(JobId job, bool succeeded);
+  std::vector<Doomed> end(JobId job, JobOutcome outcome);
 
   /// Whether a job waits for nothing but slots or locks.
   bool has_candidates() const { return !listed_.empty() || !resumed_.empty(); }
@@ -98,7 +101,10 @@ class JobQueue {
     std::string name;
     size_t open = 0;
     bool all_succeeded = true;
+    bool has_failure = false;
     std::vector<Lane*> waiting;
+
+    void add(JobOutcome outcome);
   };
   struct Batch {
     JobId first = 0;
@@ -125,12 +131,14 @@ class JobQueue {
   void notify(const Group& group, std::vector<Doomed>& doomed);
   bool is_too_wide(const Lane& lane) const;
   void take_slots(Lane& lane);
+  std::optional<Task> find_task(bool only_resumed);
 
   Slots slots_;
   DatasetLocks locks_;
   std::map<JobId, Batch> batches_;  ///< By first job.
   std::set<Listing> listed_;
   std::deque<Task> resumed_;
+  std::optional<bool> found_nothing_;  ///< With this `only_resumed`, and nothing has changed since.
   Batch* adding_ = nullptr;
   std::unordered_map<std::string, uint32_t> adding_lanes_;  ///< By encoded needs.
 };

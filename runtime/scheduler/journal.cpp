@@ -73,7 +73,8 @@ Result<Journal> Journal::map(const Descriptor& file, const Path& path) {
 Result<Journal> Journal::create(const Path& path) {
   const Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   // With its blocks in hand, it can still be written when the disk is full.
-  if (!file || (errno = posix_fallocate(file.get(), 0, sizeof(Shared))) != 0) {
+  if (file) errno = posix_fallocate(file.get(), 0, sizeof(Shared));
+  if (!file || errno != 0) {
     const Error failure = os_error("create " + path.string());
     if (file) unlink(path.c_str());
     return failure;

@@ -14,6 +14,8 @@ namespace {
 // A call's matrix may have thousands of steps, each with its outputs.
 constexpr size_t most_open_outputs = 32;
 constexpr size_t most_spared_bytes = 4096;
+constexpr const char* lost_output =
+    "BTH0541E the spool's disk is full, so some output is lost; `booth purge` makes room";
 
 bool is_unfinished(const StepRecord& step) {
   return step.state == StepState::pending || step.state == StepState::running;
@@ -75,6 +77,7 @@ Result<bool> Ledger::take(const StepBegan& news) {
 Result<bool> Ledger::take(const Printed& news) {
   if (spares_disk_ && news.text.size() > most_spared_bytes) {
     has_lost_output_ = true;
+    steps_cut_.insert(news.key.step);
   } else {
     BOOTH_TRY(write(news.key, news.tag, news.text));
   }
@@ -94,6 +97,12 @@ Result<bool> Ledger::take(StepEnded& news) {
   step.state = news.step.state;
   step.end = std::move(news.step.end);
   remains_[index] = std::move(news.step.remains);
+  if (steps_cut_.erase(step.name) > 0 && news.step.ran()) {
+    StepReport report{.end = step.end};
+    report.abend("SB37", lost_output);
+    step = {step.name, step.verb, StepState::abended, std::move(report.end)};
+    remains_[index].was_expected = false;
+  }
   began_.erase(index);
   changed_steps_.insert(index);
   const JobId id = record_.id;
@@ -130,8 +139,9 @@ Status Ledger::cut_short(JobEvent event, JobEnd own, bool keeps_results) {
     if (step.state == StepState::running) {
       is_a_steps = !own.abend.empty();
       report.abend(is_a_steps ? own.abend : "S2F3", own.cause);
-      if (began_.contains(index))
+      if (began_.contains(index)) {
         report.end.seconds = std::chrono::duration<double>(now - began_[index]).count();
+      }
       past.state = StepState::abended;
     }
     past.end = report.end;
@@ -144,8 +154,9 @@ Status Ledger::cut_short(JobEvent event, JobEnd own, bool keeps_results) {
     BOOTH_TRY(take(ended));
   }
   if (is_a_steps) own.cause.clear();
-  if (!is_a_steps && !own.abend.empty())
+  if (!is_a_steps && !own.abend.empty()) {
     BOOTH_TRY(store_->add_abend(record_.id, "", own.abend, {}));
+  }
   // A restart that never starts has ended steps, which are not to make it look as if it had passed.
   if (own.outcome != JobOutcome::skipped) own = conclude_job(history, std::move(own));
   BOOTH_TRY(
@@ -156,9 +167,7 @@ Status Ledger::cut_short(JobEvent event, JobEnd own, bool keeps_results) {
 
 Status Ledger::end(JobEnd end, bool keeps_results) {
   if (has_lost_output_) {
-    end = {JobOutcome::abend, rc_error, "SB37",
-           "BTH0541E the spool's disk is full, so some of the job's output is lost; `booth purge` "
-           "makes room"};
+    end = {JobOutcome::abend, rc_error, "SB37", lost_output};
     BOOTH_TRY(log(end.cause));
   }
   Settlement settlement =
@@ -170,8 +179,9 @@ Status Ledger::end(JobEnd end, bool keeps_results) {
                                                   {end.outcome, end.maxcc}, wall_time_now())));
   }
   unwanted = std::move(settlement.unwanted);
-  if (has_kept_folder_ && !keeps_results)
+  if (has_kept_folder_ && !keeps_results) {
     unwanted.push_back(kept_folder_of(store_->home(), record_.id));
+  }
   record_.end = std::move(end);
   return {};
 }
@@ -215,11 +225,10 @@ Status Ledger::flush() {
   for (OutputWriter& output : outputs_) BOOTH_TRY(output.flush(*store_));
   for (const uint32_t index : std::exchange(changed_steps_, {})) {
     const StepRecord& step = record_.steps[index];
-    const Remains& remains = remains_[index];
-    const bool says_nothing =
-        !remains.was_expected && remains.lines == 0 && !remains.results && remains.inputs.empty();
+    const std::string remains = encode(remains_[index]);
+    static const std::string nothing = encode(Remains());
     BOOTH_TRY(store_->update_step(record_.id, index, step.state, step.end,
-                                  says_nothing ? "" : encode(remains)));
+                                  remains == nothing ? std::string_view() : remains));
   }
   return std::exchange(job_has_changed_, false) ? store_->update_job(record_) : Status();
 }
@@ -234,7 +243,18 @@ std::vector<PastStep> Ledger::history(const Strand& strand) const {
     for (uint32_t index = range.first; index < range.end; ++index) {
       const StepRecord& step = record_.steps[index];
       if (step.state == StepState::pending && step.end.attempts == 0) continue;
-      steps.push_back({index, step.state, step.end, remains_[index]});
+      const Remains& remains = remains_[index];
+      // An instance needs only the outcomes of the steps before its call, which may be thousands.
+      steps.push_back(
+          index >= strand.matrix_start
+              ? PastStep{index, step.state, step.end, remains}
+              : PastStep{index,
+                         step.state,
+                         {step.end.rc, step.end.abend, step.end.failed, step.end.seconds},
+                         {.was_expected = remains.was_expected,
+                          .lines = remains.lines,
+                          .earlier_seconds = remains.earlier_seconds,
+                          .results = remains.results}});
     }
   }
   return steps;

@@ -34,7 +34,7 @@ class Ledger {
   /// After the machine died, the next step may have started unseen. Takes it to be running.
   Status suspect_next_step();
 
-  /// Large pieces of output are dropped from now on, and the job then abends SB37.
+  /// Large pieces of output are dropped from now on, and their steps abend SB37.
   void spare_the_disk() { spares_disk_ = true; }
 
   Status log(std::string_view message);
@@ -69,6 +69,7 @@ class Ledger {
   std::map<uint32_t, WallTime> began_;  ///< Of running steps.
   std::set<uint32_t> changed_steps_;
   std::list<OutputWriter> outputs_;
+  std::set<std::string> steps_cut_;  ///< That have lost output.
   bool job_has_changed_ = false;
   bool had_outputs_ = false;
   bool has_begun_ = false;

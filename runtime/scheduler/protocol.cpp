@@ -8,8 +8,9 @@ namespace booth {
 
 JobIds JobIds::of(const JobSelection& jobs) {
   JobIds ids;
-  for (const JobRange& range : jobs.ranges())
+  for (const JobRange& range : jobs.ranges()) {
     ids.bounds.insert(ids.bounds.end(), {range.first, range.last});
+  }
   return ids;
 }
 

@@ -49,12 +49,14 @@ Status replay_journals(Books& books) {
   };
   for (const Path& file : files) end_marked_processes(mark_of(file));
   for (const Path& file : files) {
-    if (Result<Journal> journal = Journal::open(file))
+    if (Result<Journal> journal = Journal::open(file)) {
       BOOTH_TRY(replay(books, mark_of(file), *journal));
+    }
   }
   BOOTH_TRY(books.commit(Durability::cache));
   // What follows must not take a step that an old journal began for one that runs now.
   books.forget_ledgers();
+  books.spare_the_disk(false);
   for (const Path& file : files) remove_initiator_files(books.home(), mark_of(file));
   return BOOTH_TRY(books.store())->database().run("DELETE FROM journal");
 }

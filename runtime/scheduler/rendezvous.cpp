@@ -36,8 +36,9 @@ sockaddr_un address_in(const Descriptor& folder) {
 Descriptor connect_in(const Descriptor& folder) {
   Descriptor connection(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   const sockaddr_un address = address_in(folder);
-  if (connect(connection.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
+  if (connect(connection.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
     return {};
+  }
   return connection;
 }
 
@@ -132,8 +133,9 @@ Result<Descriptor> connect_or_start(const Home& home) {
         !host.empty() && (is_late || is_on_network(home))) {
       return owned_elsewhere(home, host);
     }
-    if (is_late)
+    if (is_late) {
       return error("a scheduler holds {}, but does not listen", run.lock_file().string());
+    }
     if (!is_ours) continue;
 
     // On a full disk the name is lost, and the scheduler has more to say about that.

@@ -18,13 +18,6 @@ namespace {
 
 constexpr size_t most_notes = 20;
 
-Result<JobId> latest_restart_of(Database& database, JobId job) {
-  while (const auto next =
-             BOOTH_TRY(database.integer("SELECT id FROM job WHERE restart_of = ?1", {job})))
-    job = *next;
-  return job;
-}
-
 bool is_unsuccessful(const JobRecord& job) {
   // One that was skipped and never started came after a job that failed.
   return job.end && job.end->outcome != JobOutcome::ok &&
@@ -35,18 +28,25 @@ bool needs_another_go(const StepRecord& step) {
   return step.end.failed || step.state == StepState::flushed;
 }
 
+struct Start {
+  size_t step = 0;
+  bool is_whole_matrix = false;  ///< It was named by a call that is in no instance.
+};
+
 /// A step, or the first of a call.
-std::optional<size_t> find_step(const Job& job, std::string_view name) {
+std::optional<Start> find_step(const Job& job, std::string_view name) {
   const std::string wanted = lower_case(name);
   for (const bool exactly : {true, false}) {
     const auto is_it = [&](const std::string& own) {
       return exactly ? own == name : lower_case(own) == wanted;
     };
     for (size_t index = 0; index < job.steps.size(); ++index) {
-      if (is_it(job.steps[index].name)) return index;
+      if (is_it(job.steps[index].name)) return Start{index};
     }
     for (const Call& call : job.calls) {
-      if (is_it(call.name)) return call.steps.first;
+      if (is_it(call.name)) {
+        return Start{call.steps.first, call.name.find('[') == std::string::npos};
+      }
     }
   }
   return std::nullopt;
@@ -63,8 +63,7 @@ size_t start_of_loop_around(const Job& job, size_t index) {
 
 /// For each step, whether it runs again. Instances of a call's matrix do not depend on each other,
 /// so each goes on from its own first failure.
-std::vector<bool> steps_to_run(const Job& job, const JobRecord& record,
-                               std::optional<size_t> from) {
+std::vector<bool> steps_to_run(const Job& job, const JobRecord& record, std::optional<Start> from) {
   std::vector<bool> runs(job.steps.size());
   const auto run_from = [&](size_t index, bool with_siblings) {
     size_t first = start_of_loop_around(job, index);
@@ -78,13 +77,35 @@ std::vector<bool> steps_to_run(const Job& job, const JobRecord& record,
     }
     std::fill(runs.begin() + first, runs.end(), true);
   };
-  if (from) run_from(*from, true);
-  for (size_t index = 0; index < runs.size() && !from; ++index) {
-    if (!runs[index] && needs_another_go(record.steps[index])) run_from(index, false);
+  // Given a step of one instance, the user has not chosen to bypass the others' failures.
+  const auto matrix = std::ranges::find_if(job.calls, [&](const Call& call) {
+    return from && !from->is_whole_matrix && call.kind == Call::Kind::matrix &&
+           call.steps.holds(from->step);
+  });
+  StepRange open{0, from ? 0 : static_cast<uint32_t>(runs.size())};
+  if (matrix != job.calls.end()) open = matrix->steps;
+  if (from) run_from(from->step, matrix == job.calls.end());
+  const auto own = std::find_if(job.calls.rbegin(), job.calls.rend(), [&](const Call& call) {
+    return from && call.kind == Call::Kind::instance && call.steps.holds(from->step);
+  });
+  for (size_t index = open.first; index < open.end; ++index) {
+    const bool is_bypassed = own != job.calls.rend() && own->steps.holds(index);
+    if (!runs[index] && !is_bypassed && needs_another_go(record.steps[index])) {
+      run_from(index, false);
+    }
   }
   // It failed for a reason that is no step's.
   if (std::ranges::count(runs, true) == 0) run_from(0, true);
   return runs;
+}
+
+/// Whether `continue` lets the job reach `later` although this step fails. It then fails the
+/// restart too.
+bool is_gone_past(const Job& job, size_t step, size_t later) {
+  return job.steps[start_of_loop_around(job, step)].control.continues ||
+         job.steps[step].control.continues || std::ranges::any_of(job.calls, [&](const Call& call) {
+           return call.control.continues && call.steps.holds(step) && !call.steps.holds(later);
+         });
 }
 
 /// The names of the steps whose results those from `first` on may use.
@@ -93,13 +114,22 @@ std::set<std::string> sources_from(const Job& job, size_t first) {
   for (const Step& step : std::span(job.steps).subspan(first)) {
     for (const BufferName& buffer : step.released) names.insert(buffer.step);
     if (const auto* run = std::get_if<RunStep>(&step.action)) names.insert(run->module);
-    if (const auto* link = std::get_if<LinkStep>(&step.action))
+    if (const auto* link = std::get_if<LinkStep>(&step.action)) {
       names.insert(link->steps.begin(), link->steps.end());
-    if (const auto* check = std::get_if<ValidateStep>(&step.action))
+    }
+    if (const auto* check = std::get_if<ValidateStep>(&step.action)) {
       names.insert(check->subject.step);
+    }
   }
   return names;
 }
+
+/// One entry of the `after` of a job that never started.
+struct Follower {
+  JobId job;
+  SubmissionId submission;  ///< That it first came in.
+  std::string predecessor;
+};
 
 class Planner {
  public:
@@ -108,6 +138,7 @@ class Planner {
 
   Result<RestartPlan> plan(const JobSelection& named) {
     BOOTH_TRY(choose(named));
+    BOOTH_TRY(leave_out_blocked());
     for (const JobId job : chosen_.ids()) {
       if (plan_.refusal.empty()) BOOTH_TRY(add(job));
     }
@@ -118,19 +149,18 @@ class Planner {
 
  private:
   Status choose(const JobSelection& named) {
-    JobSelection& latest = plan_.latest;
-    JobSelection succeeded;
-    for (const JobId job : named.ids()) {
-      const JobId last = BOOTH_TRY(latest_restart_of(database_, job));
-      if (last != job && named.size() == 1)
-        note(fmt::format("{} was restarted before, as {}", job_label(job), job_label(last)));
-      latest.add(last, last);
+    const JobSelection& latest = plan_.latest = BOOTH_TRY(with_latest_restarts(database_, named));
+    if (named.size() == 1 && named.ids() != latest.ids()) {
+      note(fmt::format("{} was restarted before, as {}", job_label(named.ids()[0]),
+                       job_label(latest.ids()[0])));
     }
+    JobSelection succeeded;
     std::string unended;
     BOOTH_TRY(visit_jobs(database_, latest, [&](JobRecord& job) -> Status {
-      if (!job.end)
+      if (!job.end) {
         unended = fmt::format("{} is {}: only a job that has ended can be restarted",
                               job_label(job.id), name_of(job.state));
+      }
       if (job.end) (is_unsuccessful(job) ? chosen_ : succeeded).add(job.id, job.id);
       return {};
     }));
@@ -145,9 +175,10 @@ class Planner {
     const std::optional<uint64_t> ordinal = BOOTH_TRY(find_deck(record));
     if (!ordinal) return {};
     const Job job = BOOTH_TRY(decks_.restored(*ordinal));
-    if (job.steps.size() != record.steps.size())
+    if (job.steps.size() != record.steps.size()) {
       return error("{} does not fit its stored deck", job_label(id));
-    const std::optional<size_t> from = from_.empty() ? std::nullopt : find_step(job, from_);
+    }
+    const std::optional<Start> from = from_.empty() ? std::nullopt : find_step(job, from_);
     if (!from_.empty() && !from) return refuse_step(job, id);
     const std::vector<bool> runs = steps_to_run(job, record, from);
     const size_t first = std::ranges::find(runs, true) - runs.begin();
@@ -162,9 +193,18 @@ class Planner {
     check_results(job, id, history, runs, first);
     for (PastStep step : history) {
       check_inputs(job.steps[step.index], step, runs[step.index], restart);
-      if (!runs[step.index]) restart.steps.push_back(inherited(std::move(step), id));
+      if (runs[step.index]) continue;
+      const bool is_bypassed = (step.end.failed || step.state == StepState::flushed) &&
+                               !is_gone_past(job, step.index, first);
+      if (is_bypassed && step.end.failed) {
+        restart.notes.push_back(
+            fmt::format("BTH0554W step {} failed with {} in {}, and --from bypasses it",
+                        job.steps[step.index].name, result_text(step), job_label(id)));
+        note(restart.notes.back());
+      }
+      restart.steps.push_back(inherited(std::move(step), id, is_bypassed));
     }
-    BOOTH_TRY(check_predecessors(job, record));
+
     writer_.add(entry);
     return {};
   }
@@ -210,19 +250,22 @@ class Planner {
     return {};
   }
 
-  /// A step that did not succeed and is not run again was bypassed on purpose, and has not passed.
-  static PastStep inherited(PastStep step, JobId earlier) {
-    if (step.end.failed || step.state == StepState::flushed) {
+  /// A step that is bypassed has not passed, and is shown as skipped.
+  static PastStep inherited(PastStep step, JobId earlier, bool is_bypassed) {
+    if (is_bypassed) {
       return {step.index,
               StepState::skipped,
               {.summary = fmt::format("bypassed by --from; {} in {}", result_text(step),
                                       job_label(earlier))}};
     }
-    if (step.ran() && !step.end.summary.starts_with("from JOB"))
+    if (step.ran() && !step.end.summary.starts_with("from JOB")) {
       step.end.summary = fmt::format("from {}: {}", job_label(earlier), step.end.summary);
+    }
     // The new job has the whole of its `time` and `outlim`.
     step.end.seconds.reset();
     step.remains.lines = 0;
+    step.remains.earlier_seconds = 0;
+    step.remains.route_failure.clear();
     return step;
   }
 
@@ -265,34 +308,60 @@ class Planner {
   }
 
   /// A job that never started must still come after what it names.
-  Status check_predecessors(const Job& job, const JobRecord& record) {
-    if (job.after.empty()) return {};
-    JobRecord root = record;
-    while (root.restart_of && !root.started) {
-      Result<JobRecord> earlier = read_job(database_, *root.restart_of);
-      if (!earlier) break;
-      root = *std::move(earlier);
+  Status leave_out_blocked() {
+    std::vector<Follower> followers;
+    BOOTH_TRY(visit_jobs(database_, chosen_,
+                         [&](JobRecord& job) { return note_follower(job, followers); }));
+    std::string why;
+    for (uint64_t before = 0; std::exchange(before, chosen_.size()) != chosen_.size();) {
+      std::map<std::pair<SubmissionId, std::string>, std::optional<JobId>> blockers;
+      for (const auto& [job, submission, name] : followers) {
+        if (!chosen_.contains(job)) continue;
+        const auto [blocker, is_new] = blockers.try_emplace({submission, name});
+        if (is_new) blocker->second = BOOTH_TRY(find_blocker(submission, name));
+        if (!blocker->second) continue;
+        why = fmt::format("{} comes after {} ({}), which has not succeeded", job_label(job), name,
+                          job_label(*blocker->second));
+        note(why + ", and is left as it is");
+        chosen_ = chosen_.without({job, job});
+      }
     }
-    for (const Predecessor& predecessor : job.after) {
-      if (root.started || predecessor.any_outcome ||
-          !checked_.emplace(root.submission, lower_case(predecessor.job)).second)
-        continue;
-      std::vector<JobId> members;
-      BOOTH_TRY(database_.run(
-          "SELECT id FROM job WHERE name = ?1 AND submission = ?2 AND outcome IS NOT 'ok'",
-          {predecessor.job, root.submission},
-          [&](Row row) { members.push_back(row[0].integer()); }));
-      for (const JobId member : members) {
-        const JobRecord latest =
-            BOOTH_TRY(read_job(database_, BOOTH_TRY(latest_restart_of(database_, member))));
-        if (chosen_.contains(latest.id) || (latest.end && latest.end->outcome == JobOutcome::ok))
-          continue;
-        plan_.refusal =
-            fmt::format("{} comes after {} ({}), which has not succeeded: restart that first",
-                        job_label(record.id), latest.name, job_label(latest.id));
+    if (chosen_.empty() && !why.empty()) plan_.refusal = why;
+    return {};
+  }
+
+  Status note_follower(JobRecord job, std::vector<Follower>& followers) {
+    const JobId id = job.id;
+    const std::optional<uint64_t> ordinal = job.started ? std::nullopt : BOOTH_TRY(find_deck(job));
+    if (!ordinal) return {};
+    while (job.restart_of && !job.started) {
+      Result<JobRecord> earlier = read_job(database_, *job.restart_of);
+      if (!earlier) break;
+      job = *std::move(earlier);
+    }
+    const Job expanded = BOOTH_TRY(decks_.restored(*ordinal));
+    for (const Predecessor& predecessor : expanded.after) {
+      if (!job.started && !predecessor.any_outcome) {
+        followers.push_back({id, job.submission, predecessor.job});
       }
     }
     return {};
+  }
+
+  /// A member that has not succeeded, and is not being restarted.
+  Result<std::optional<JobId>> find_blocker(SubmissionId submission, const std::string& name) {
+    JobSelection members;
+    BOOTH_TRY(database_.run(
+        "SELECT id FROM job WHERE name = ?1 AND submission = ?2 AND outcome IS NOT 'ok'",
+        {name, submission}, [&](Row row) { members.add(row[0].integer(), row[0].integer()); }));
+    for (const JobId member :
+         BOOTH_TRY(with_latest_restarts(database_, members)).without(chosen_).ids()) {
+      if (BOOTH_TRY(database_.integer("SELECT outcome IS NOT 'ok' FROM job WHERE id = ?1",
+                                      {member})) == 1) {
+        return std::optional(member);
+      }
+    }
+    return std::optional<JobId>();
   }
 
   void note(const std::string& text) {
@@ -312,7 +381,6 @@ class Planner {
   Decks decks_;
   std::vector<std::string> deck_notes_;
   Fingerprints fingerprints_;
-  std::set<std::pair<SubmissionId, std::string>> checked_;
 };
 
 }  // namespace

@@ -84,7 +84,7 @@ class Scheduler {
                        "BTH0541E the spool's disk filled up under the step; `booth purge` "
                        "makes room"}
             : Stoppage{"S2F3", "BTH0534E booth or the machine died under the step"}));
-    books_.spare_the_disk(false);
+
     if (!after_full_disk) keep_reserve(RunFolder(books_.home()));
     while (true) {
       BOOTH_TRY(work());
@@ -109,8 +109,9 @@ class Scheduler {
       BOOTH_TRY(dispatcher_.commit(now >= sync_due_ ? Durability::synced : Durability::cache));
     }
     if (is_due) commit_due_ = never;
-    if (commit_due_ == never && (books_.has_uncommitted() || !dispatcher_.ask_for_bells()))
+    if (commit_due_ == never && (books_.has_uncommitted() || !dispatcher_.ask_for_bells())) {
       commit_due_ = now + commit_delay;
+    }
     sync_due_ = books_.has_unsynced() ? std::min(sync_due_, now + sync_delay) : never;
     return keep_time(now);
   }
@@ -128,7 +129,7 @@ class Scheduler {
     if (now < check_due_) return {};
     check_due_ = now + check_period;
     read_settings_if_changed();
-    BOOTH_TRY(dispatcher_.withdraw_old_claims());
+    BOOTH_TRY(dispatcher_.reconsider());
     has_more_ = true;  // Either may have left something to do.
     return books_.check_still_there();
   }
@@ -149,8 +150,9 @@ class Scheduler {
     Clock::time_point wake =
         std::min({commit_due_, sync_due_, check_due_, dispatcher_.next_deadline()});
     if (clients_.has_watchers()) wake = std::min(wake, progress_due_);
-    if (clients_.size() == 0 && !dispatcher_.has_running_jobs())
+    if (clients_.size() == 0 && !dispatcher_.has_running_jobs()) {
       wake = std::min(wake, std::max(idle_since_ + idle_time_, now + 1ms));
+    }
     if (is_sending) wake = std::min(wake, now + 1ms);
     return wake <= now ? 0 : std::chrono::ceil<std::chrono::milliseconds>(wake - now).count();
   }
@@ -200,8 +202,9 @@ class Scheduler {
 
   Result<Initiator::Tools> tools() {
     pollfd keeper{compiler_.get(), 0};
-    if (!compiler_ || poll(&keeper, 1, 0) != 0)
+    if (!compiler_ || poll(&keeper, 1, 0) != 0) {
       compiler_ = BOOTH_TRY(start_keeper(compiler_program_));
+    }
     return Initiator::Tools{compiler_.get(), compiler_build_};
   }
 
@@ -263,18 +266,23 @@ Result<std::string> serve(const Home& home) {
   }
 }
 
+/// Returns if the program has gone.
 void become(const std::string& program, const Home& home) {
   for (const int descriptor : {scheduler_lock, scheduler_listener}) fcntl(descriptor, F_SETFD, 0);
-  // If it has gone, the next command starts a scheduler.
   execl(program.c_str(), program.c_str(), scheduler_option, home.folder.c_str(), nullptr);
+  for (const int descriptor : {scheduler_lock, scheduler_listener}) {
+    fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+  }
 }
 
 }  // namespace
 
 int serve_as_scheduler(std::span<char* const> words) {
   struct stat listener{};
-  if (words.size() != 1 || fstat(scheduler_listener, &listener) != 0 || !S_ISSOCK(listener.st_mode))
+  if (words.size() != 1 || fstat(scheduler_listener, &listener) != 0 ||
+      !S_ISSOCK(listener.st_mode)) {
     return 2;
+  }
   const Home home{words[0]};
   own_greeting();  // Now, before a new build can replace the files.
   prctl(PR_SET_NAME, "booth-scheduler");
@@ -282,12 +290,13 @@ int serve_as_scheduler(std::span<char* const> words) {
   lift_limits();
   umask(S_IRWXG | S_IRWXO);
   for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
-  for (const int descriptor : {scheduler_lock, scheduler_listener})
+  for (const int descriptor : {scheduler_lock, scheduler_listener}) {
     fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+  }
   const Descriptor folder(open(home.run_folder().c_str(), O_PATH | O_CLOEXEC));
 
-  const Result<std::string> successor = serve(home);
-  if (successor && !successor->empty()) become(*successor, home);
+  Result<std::string> successor = serve(home);
+  for (; successor && !successor->empty(); successor = serve(home)) become(*successor, home);
   struct stat lock{};
   // If the lock's file has been deleted, the socket may be another scheduler's by now.
   if (fstat(scheduler_lock, &lock) == 0 && lock.st_nlink > 0) {
@@ -295,8 +304,9 @@ int serve_as_scheduler(std::span<char* const> words) {
     std::ignore = ftruncate(scheduler_lock, 0);
   }
   if (successor || successor.error().number == ESTALE) return 0;
-  while (Descriptor socket = accept_client())
+  while (Descriptor socket = accept_client()) {
     Client{Connection(std::move(socket))}.tell(Answer::failed, successor.error().message);
+  }
   return 1;
 }
 

@@ -34,8 +34,9 @@ const std::string* Slots::busy_device(const Needs& needs) const {
 }
 
 Slots::Lack Slots::lack_for(const Needs& needs) const {
-  if (is_at_limit(settings_.initiators, initiators_in_use_, needs.job_class))
+  if (is_at_limit(settings_.initiators, initiators_in_use_, needs.job_class)) {
     return Lack::initiator;
+  }
   if (busy_device(needs) != nullptr) return Lack::device;
   if (exceeds(needs.memory_bytes, memory_in_use_, memory_bytes_)) return Lack::memory;
   return exceeds(needs.cores, cores_in_use_, cores_) ? Lack::cores : Lack::nothing;

@@ -13,7 +13,6 @@ class Slots {
  public:
   enum class Lack : uint8_t { nothing, initiator, device, memory, cores };
 
-  /// Where the settings are silent, the machine's own figures stand.
   void set_capacity(Settings settings, unsigned machine_cores, uint64_t machine_memory_bytes);
   unsigned cores() const { return cores_; }
 

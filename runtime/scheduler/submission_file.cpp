@@ -74,9 +74,11 @@ Status SubmissionWriter::write_out() {
   const auto create = [&] {
     return Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   };
-  if (!file_ && !(file_ = create())) {
+  if (!file_) file_ = create();
+  if (!file_) {
     BOOTH_TRY(prepare_home(home_));
-    if (!(file_ = create())) return os_error("create " + path.string());
+    file_ = create();
+    if (!file_) return os_error("create " + path.string());
   }
   written_ += waiting_.size();
   return write_all(file_.get(), waiting_, "the submission into " + home_.folder.string());

@@ -28,14 +28,16 @@ void link_results(const Home& home, JobId job, JobId earlier, uint64_t stint) {
 Status inherit_steps(Store& store, JobId job, const RestartEntry& restart) {
   const auto rival = BOOTH_TRY(store.database().integer(
       "SELECT id FROM job WHERE restart_of = ?1 AND id <> ?2", {restart.earlier, job}));
-  if (rival)
+  if (rival) {
     return error("{} has just been restarted as {}", job_label(restart.earlier), job_label(*rival));
+  }
   std::vector<size_t> inherited;
   for (const PastStep& step : restart.steps) {
     BOOTH_TRY(store.update_step(job, step.index, step.state, step.end, encode(step.remains)));
     if (step.ran()) inherited.push_back(step.index);
-    if (step.remains.results)
+    if (step.remains.results) {
       link_results(store.home(), job, restart.earlier, step.remains.results->stint);
+    }
   }
   return inherit_datasets(store, job, restart.earlier, inherited);
 }
@@ -50,8 +52,9 @@ Status enter_job(Store& store, SubmissionId submission, JobEntry& entry) {
                    .state = entry.held ? JobState::held : JobState::queued,
                    .priority = entry.needs.priority};
   record.steps.reserve(entry.steps.size());
-  for (JobEntry::StepName& step : entry.steps)
+  for (JobEntry::StepName& step : entry.steps) {
     record.steps.push_back({std::move(step.name), std::move(step.verb)});
+  }
   if (entry.restart) record.restart_of = entry.restart->earlier;
   const JobId job = BOOTH_TRY(store.add_job(record, entry.symbols, entry.ordinal));
   return entry.restart ? inherit_steps(store, job, *entry.restart) : Status();
@@ -59,7 +62,7 @@ Status enter_job(Store& store, SubmissionId submission, JobEntry& entry) {
 
 struct StoredJob {
   JobState state;
-  bool succeeded;
+  JobOutcome outcome;
   bool claimed;
 };
 
@@ -67,19 +70,23 @@ Result<std::vector<StoredJob>> read_states(Store& store, LoadedSubmission& loade
   std::vector<StoredJob> jobs;
   Submission& submission = loaded.submission;
   BOOTH_TRY(store.database().run(
-      "SELECT id, state, outcome, claim FROM job WHERE submission = ?1 ORDER BY id",
+      "SELECT id, state, outcome, claim, maxcc FROM job WHERE submission = ?1 ORDER BY id",
       {submission.id}, [&](Row row) {
         const JobId job = submission.jobs.last = row[0].integer();
         if (jobs.empty()) submission.jobs.first = job;
         const Result<JobState> known = stored_enum<JobState>(job_state_names, row[1].bytes());
         const JobState state = known ? *known : JobState::ended;
-        jobs.push_back(
-            {state, row[2].bytes() == name_of(JobOutcome::ok), row[3].integer() == this_boot()});
+        const Result<JobOutcome> outcome =
+            stored_enum<JobOutcome>(job_outcome_names, row[2].is_null() ? "ok" : row[2].bytes());
+        jobs.push_back({state,
+                        weight_of(outcome ? *outcome : JobOutcome::error, row[4].get<int64_t>()),
+                        row[3].integer() == this_boot()});
         if (state != JobState::ended) ++submission.open_jobs;
         if (state == JobState::running) loaded.running.push_back(job);
         const bool may_have_run = state == JobState::queued || state == JobState::running;
-        if (may_have_run && !row[3].is_null() && !jobs.back().claimed)
+        if (may_have_run && !row[3].is_null() && !jobs.back().claimed) {
           loaded.suspects.push_back(job);
+        }
       }));
   return jobs;
 }
@@ -101,9 +108,10 @@ Status queue_jobs(const Path& file, std::span<const StoredJob> stored, unsigned 
                .state = job.state,
                .claimed = job.claimed,
                .is_restart = entry.restart.has_value()},
-              job.succeeded);
-    if (entry.restart)
+              job.outcome);
+    if (entry.restart) {
       submission.notes[submission.jobs.first + count - 1] = std::move(entry.restart->notes);
+    }
     return {};
   });
   if (status && count == stored.size()) {
@@ -141,8 +149,9 @@ Status sync_submission(const Home& home, const std::string& ticket) {
   for (const Path& path : {run.submission_file(ticket), run.folder}) {
     const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
     // If it has gone, its jobs say so as they come up.
-    if (file && fsync(file.get()) != 0 && errno != EINVAL)
+    if (file && fsync(file.get()) != 0 && errno != EINVAL) {
       return os_error("write " + path.string());
+    }
   }
   return {};
 }

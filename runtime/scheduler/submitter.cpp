@@ -36,16 +36,18 @@ bool ProcessSettings::limits_processor_time() const {
 
 Submitter this_submitter() {
   Submitter submitter;
-  for (char** entry = environ; *entry != nullptr; ++entry)
+  for (char** entry = environ; *entry != nullptr; ++entry) {
     submitter.environment.emplace_back(*entry);
+  }
   ProcessSettings& process = submitter.process;
   process.umask = umask(S_IRWXG | S_IRWXO);
   umask(process.umask);
   process.nice = getpriority(PRIO_PROCESS, 0);
   for (const auto& [resource, option] : resources) {
     rlimit limit{};
-    if (getrlimit(resource, &limit) == 0)
+    if (getrlimit(resource, &limit) == 0) {
       process.limits.push_back({resource, limit.rlim_cur, limit.rlim_max});
+    }
   }
   cpu_set_t cores;
   if (sched_getaffinity(0, sizeof cores, &cores) != 0) return submitter;
@@ -59,8 +61,9 @@ Submitter this_submitter() {
 std::vector<std::string> take_on(const ProcessSettings& settings) {
   std::vector<std::string> refused;
   umask(settings.umask);
-  if (setpriority(PRIO_PROCESS, 0, settings.nice) != 0)
+  if (setpriority(PRIO_PROCESS, 0, settings.nice) != 0) {
     refused.push_back(refusal("`nice` priority"));
+  }
   cpu_set_t cores;
   CPU_ZERO(&cores);
   for (const uint16_t core : settings.cores) CPU_SET(core, &cores);
@@ -75,8 +78,9 @@ std::vector<std::string> take_on(const ProcessSettings& settings) {
     if (setrlimit(resource, &limit) == 0 || getrlimit(resource, &limit) != 0) continue;
     limit.rlim_cur = std::min<rlim_t>(wanted->soft, limit.rlim_max);
     setrlimit(resource, &limit);
-    if (limit.rlim_cur < wanted->soft)
+    if (limit.rlim_cur < wanted->soft) {
       refused.push_back(refusal(fmt::format("`ulimit {}`", option)));
+    }
   }
   return refused;
 }

@@ -68,21 +68,33 @@ Result<bool> is_unbroken(Database& database, std::string_view name, SubmissionId
   return true;
 }
 
-Result<JobSelection> latest_run_of(Database& database, std::string_view name) {
-  const auto submission =
-      BOOTH_TRY(database.integer("SELECT max(submission) FROM job WHERE name = ?1", {name}));
-  if (!submission) return no_such_job(database, name);
+Result<JobSelection> members_in(Database& database, std::string_view name,
+                                SubmissionId submission) {
   JobRange range;
   BOOTH_TRY(database.run(R"sql(
       SELECT (SELECT min(id) FROM job WHERE name = ?1 AND submission = ?2),
              (SELECT max(id) FROM job WHERE name = ?1 AND submission = ?2))sql",
                          {name, submission},
                          [&](Row row) { range = {row[0].integer(), row[1].integer()}; }));
-  if (range.size() > few_jobs && BOOTH_TRY(is_unbroken(database, name, *submission, range))) {
+  if (range.size() > few_jobs && BOOTH_TRY(is_unbroken(database, name, submission, range))) {
     return JobSelection(range.first, range.last);
   }
   return select_ids(database, "SELECT id FROM job WHERE name = ?1 AND submission = ?2 ORDER BY id",
                     {name, submission});
+}
+
+/// A restart is part of the run that it goes on with.
+Result<JobSelection> latest_run_of(Database& database, std::string_view name) {
+  std::optional<SubmissionId> submission =
+      BOOTH_TRY(database.integer("SELECT max(submission) FROM job WHERE name = ?1", {name}));
+  if (!submission) return no_such_job(database, name);
+  while (const auto earlier = BOOTH_TRY(database.integer(R"sql(
+      SELECT submission FROM job
+       WHERE id = (SELECT restart_of FROM job WHERE name = ?1 AND submission = ?2 LIMIT 1))sql",
+                                                         {name, submission}))) {
+    submission = earlier;
+  }
+  return with_latest_restarts(database, BOOTH_TRY(members_in(database, name, *submission)));
 }
 
 std::optional<WallTime> parse_age(std::string_view text, WallTime now) {
@@ -124,7 +136,36 @@ Result<JobSelection> jobs_of_submissions(Database& database, std::string_view sq
   return jobs;
 }
 
+Result<JobSelection> with_latest_restarts(Database& database, JobSelection jobs) {
+  for (JobSelection latest = jobs; !latest.empty();) {
+    JobSelection restarted, restarts;
+    for (const auto [first, last] : latest.ranges()) {
+      BOOTH_TRY(database.run("SELECT restart_of, id FROM job WHERE restart_of BETWEEN ?1 AND ?2",
+                             {first, last}, [&](Row row) {
+                               restarted.add(row[0].integer(), row[0].integer());
+                               restarts.add(row[1].integer(), row[1].integer());
+                             }));
+    }
+    jobs.add(restarts);
+    jobs = jobs.without(restarted);
+    latest = std::move(restarts);
+  }
+  return jobs;
+}
+
+Result<JobSelection> unreported_jobs(Database& database) {
+  JobSelection jobs = BOOTH_TRY(current_jobs(database));
+  jobs.add(BOOTH_TRY(jobs_of_submissions(database, "SELECT id FROM submission WHERE unreported")));
+  return jobs;
+}
+
 Result<JobSelection> find_jobs(Database& database, std::string_view job) {
+  if (const size_t open = job.find('['); open != job.npos && job.ends_with(']')) {
+    const auto member = BOOTH_TRY(database.integer(
+        "SELECT id FROM job WHERE name = ?1 AND member = ?2 ORDER BY submission DESC LIMIT 1",
+        {job.substr(0, open), job.substr(open + 1, job.size() - open - 2)}));
+    if (member) return JobSelection(*member, *member);
+  }
   if (lower_case(job) == "last") {
     return jobs_of_submissions(database, "SELECT max(submission) FROM job");
   }

@@ -6,8 +6,8 @@
 namespace booth {
 
 /// The jobs that `job` names: an id (`JOB00042` or `42`), a range of them (`42-57`), a name (every
-/// member of its latest run) or `last` (the latest submission, if there is one). Any other text is
-/// an error that offers the nearest name.
+/// member of its latest run, each at its latest restart), one member (`NAME[N=3]`) or `last` (the
+/// latest submission, if there is one). Any other text is an error that offers the nearest name.
 Result<JobSelection> find_jobs(Database& database, std::string_view job);
 
 Result<JobSelection> jobs_of_submission(Database& database, SubmissionId submission);
@@ -15,6 +15,12 @@ Result<JobSelection> jobs_submitted_since(Database& database, WallTime time);
 
 /// The jobs of every submission that has not ended, and of the latest one.
 Result<JobSelection> current_jobs(Database& database);
+
+/// The same, and those of every submission that no command has waited for.
+Result<JobSelection> unreported_jobs(Database& database);
+
+/// With each job that was restarted replaced by its latest restart.
+Result<JobSelection> with_latest_restarts(Database& database, JobSelection jobs);
 
 /// The jobs of the submissions whose ids `sql` selects.
 Result<JobSelection> jobs_of_submissions(Database& database, std::string_view sql,

@@ -261,6 +261,23 @@ Status write_junit(Store& store, const JobSelection& selection, const Path& file
   return report.finish();
 }
 
+Status write_junit_error(std::string_view message, const Path& file) {
+  ReportFile report(file);
+  BOOTH_TRY(report.status());
+  report.write(fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
+<testsuites name="booth" tests="1" failures="0" errors="1">
+  <testsuite name="booth" tests="1" failures="0" errors="1">
+    <testcase classname="booth" name="submit">
+      <error type="booth" message="{}">{}</error>
+    </testcase>
+  </testsuite>
+</testsuites>
+)",
+                           xml_attribute(message.substr(0, message.find('\n'))),
+                           xml_text(message)));
+  return report.finish();
+}
+
 Status check_junit_path(const Path& file) {
   return ReportFile::is_stream(file) ? Status() : ReportFile(file).status();
 }

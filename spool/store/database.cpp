@@ -147,8 +147,9 @@ Status Database::sync() {
   sqlite3_file_control(connection(), "main", SQLITE_FCNTL_JOURNAL_POINTER,
                        static_cast<void*>(&log));
   if (log == nullptr || log->pMethods == nullptr ||
-      log->pMethods->xSync(log, SQLITE_SYNC_NORMAL | SQLITE_SYNC_DATAONLY) == SQLITE_OK)
+      log->pMethods->xSync(log, SQLITE_SYNC_NORMAL | SQLITE_SYNC_DATAONLY) == SQLITE_OK) {
     return {};
+  }
   return os_error("write " + file_.string());
 }
 

@@ -108,6 +108,7 @@ CREATE TABLE journal (mark INTEGER PRIMARY KEY, position INTEGER NOT NULL);
 CREATE TABLE deck (id INTEGER PRIMARY KEY, hash TEXT NOT NULL UNIQUE, snapshot BLOB NOT NULL);
 ALTER TABLE submission ADD COLUMN ticket TEXT;
 ALTER TABLE submission ADD COLUMN deck_id INTEGER;
+ALTER TABLE submission ADD COLUMN unreported INTEGER NOT NULL DEFAULT 0; -- No command has waited for it.
 CREATE UNIQUE INDEX submission_by_ticket ON submission (ticket);
 CREATE INDEX submission_by_deck ON submission (deck_id);
 

@@ -102,13 +102,24 @@ Result<SubmissionId> Store::add_submission(WallTime time, std::string_view ticke
         database_.run("INSERT INTO deck (hash, snapshot) VALUES (?1, ?2)", {hash, Blob{snapshot}}));
     deck = sqlite3_last_insert_rowid(database_.connection());
   }
-  BOOTH_TRY(database_.run("INSERT INTO submission (submitted, ticket, deck_id) VALUES (?1, ?2, ?3)",
-                          {milliseconds(time), Value::unless_empty(ticket), deck}));
+  BOOTH_TRY(database_.run(
+      "INSERT INTO submission (submitted, ticket, deck_id, unreported) VALUES (?1, ?2, ?3, 1)",
+      {milliseconds(time), Value::unless_empty(ticket), deck}));
   return SubmissionId{sqlite3_last_insert_rowid(database_.connection())};
 }
 
 Status Store::end_submission(SubmissionId id, WallTime time) {
   return database_.run("UPDATE submission SET ended = ?2 WHERE id = ?1", {id, milliseconds(time)});
+}
+
+Status Store::note_reported(JobId first, JobId last) {
+  return database_.run(R"sql(
+      UPDATE submission SET unreported = 0
+       WHERE id BETWEEN (SELECT submission FROM job WHERE id = ?1)
+                    AND (SELECT submission FROM job WHERE id = ?2)
+         AND (SELECT min(id) FROM job WHERE submission = submission.id) >= ?1
+         AND (SELECT max(id) FROM job WHERE submission = submission.id) <= ?2)sql",
+                       {first, last});
 }
 
 Result<JobId> Store::add_job(const JobRecord& job, std::span<const SymbolRecord> symbols,

@@ -26,6 +26,8 @@ class Store {
   Result<SubmissionId> add_submission(WallTime time, std::string_view ticket = {},
                                       std::string_view snapshot = {});
   Status end_submission(SubmissionId id, WallTime time);
+  /// A command has waited for these jobs, and so for each submission that has none but them left.
+  Status note_reported(JobId first, JobId last);
 
   /// With its steps pending.
   Result<JobId> add_job(const JobRecord& job, std::span<const SymbolRecord> symbols,

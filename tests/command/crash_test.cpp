@@ -88,8 +88,9 @@ TEST(Crash, KillsAtRandomMomentsLoseNothingAndRepeatNothing) {
   }
   is_over = true;
   user.join();
-  for (const CommandResult& fault : faults)
+  for (const CommandResult& fault : faults) {
     ADD_FAILURE() << fault.status << ": " << fault.err << fault.out;
+  }
   // The request of a command that was killed may still be on its way in.
   ASSERT_TRUE(eventually([&] {
     EXPECT_THAT(booth.run({"wait", "--quiet"}).status, ::testing::AnyOf(0, 12));
@@ -103,11 +104,13 @@ TEST(Crash, KillsAtRandomMomentsLoseNothingAndRepeatNothing) {
                                              "select value, printf('JOB%05d-JOB%05d', min(id), "
                                              "max(id)), max(outcome <> 'ok') * 12 from " +
                                              tagged + " group by value");
-  for (const auto& [tag, ids] : acknowledged)
+  for (const auto& [tag, ids] : acknowledged) {
     EXPECT_THAT(submissions, ::testing::HasSubstr(fmt::format("\n{},{}", tag, chomp(ids))));
-  for (const auto& [tag, status] : waited)
+  }
+  for (const auto& [tag, status] : waited) {
     EXPECT_THAT(submissions + '\n',
                 ::testing::ContainsRegex(fmt::format("\n{},[^,]*,{}\n", tag, status)));
+  }
   EXPECT_EQ(booth.query("select value from " + tagged + " group by value having count(*) <> 3"),
             "");
   EXPECT_EQ(booth.query("select id, state, outcome, abend, cause from jobs where outcome is not "

@@ -109,6 +109,42 @@ TEST_F(Scheduler, DetachedJobsAreHeldReleasedAndWaitedFor) {
               HasSubstr("only a job that has not started can be held (1 ended)"));
 }
 
+TEST_F(Scheduler, PlainWaitTellsOfEveryJobThatNoneHasWaitedFor) {
+  booth.write("bad.job", "job: BAD\nsteps: [{name: A, shell: exit 1}]\n");
+  booth.run({"submit", "--detach", "bad.job"});
+  EXPECT_TRUE(eventually([&] { return outcomes() == "failed"; }));
+  booth.run({"submit", "--detach", "trivial.job"});
+  EXPECT_EQ(booth.run({"wait"}).status, 8);
+  EXPECT_EQ(booth.run({"wait"}).status, 0);
+}
+
+TEST_F(Scheduler, DeckErrorReplacesLastNightsJunit) {
+  booth.run({"submit", "trivial.job", "--junit", "out.xml"});
+  EXPECT_EQ(booth.submit("job: <J>\nstep: []", {"--junit", "out.xml"}).status, 16);
+  EXPECT_THAT(shell("xmllint --xpath 'string(//error)' out.xml").out,
+              HasSubstr("did you mean steps?"));
+}
+
+TEST_F(Scheduler, AttemptsAreCountedAcrossInitiatorsAndACrash) {
+  settings("cores: 2\nidle: 10m");
+  // The first attempt kills its initiator, and the second at once the scheduler.
+  booth.write("twice.job", R"(job: TWICE
+steps:
+  - name: A
+    retry: 1
+    shell: |
+      echo x >> ran
+      if test $(wc -l < ran) = 1; then kill -9 $PPID; else kill -9 $(cut -d' ' -f4 /proc/$PPID/stat); fi
+      sleep 60
+)");
+  for (int round = 0; round < 5; ++round) {
+    booth.write("ran", "");
+    booth.run({"submit", "trivial.job", "trivial.job"});
+    EXPECT_EQ(booth.run({"submit", "twice.job"}).status, 12);
+    EXPECT_EQ(*read_file(booth.path() / "ran"), "x\nx\n");
+  }
+}
+
 TEST_F(Scheduler, HigherPriorityStartsFirstAndStatusSaysWhyAJobWaits) {
   settings("cores: 1\nclasses: {Z: 0}");
   block();
@@ -183,12 +219,16 @@ TEST_F(Scheduler, WaitingSubmitOutlivesItAndIsNotEnteredTwice) {
 
 TEST_F(Scheduler, JobThatMayHaveStartedBeforeARebootIsNotRunAgain) {
   block();
-  booth.run({"submit", "--detach", "trivial.job", "trivial.job"});
+  booth.write("guarded.job",
+              "job: G\nsteps: [{name: A, shell: 'true', if: has(hip), retry: 1}, {name: B, shell: "
+              "'true'}]");
+  booth.run({"submit", "--detach", "guarded.job", "trivial.job"});
   kill_all("booth");
   // As a power cut would leave it: claimed in another boot, with no journal to say more.
   ASSERT_EQ(shell("sqlite3 home/spool.db 'update job set claim = 1 where id <= 2'").status, 0);
   booth.run({"wait", "1-3"});
   EXPECT_EQ(outcomes(), "S2F3 S2F3 ok");
+  EXPECT_EQ(steps(2), "skipped S2F3");
 }
 
 TEST_F(Scheduler, JobsWhoseFileIsLostEndWithTheReason) {
@@ -264,7 +304,7 @@ TEST_F(Scheduler, RefusesAnOlderReleaseAndDrainsForANewerOne) {
   settings("idle: 10m");
   booth.run({"submit", "trivial.job"});
   EXPECT_THAT(ask(encode(Greeting{protocol_version - 1})), HasSubstr("a newer booth"));
-  EXPECT_EQ(ask(encode(Greeting{protocol_version + 1, "/no/such/booth"})).substr(0, 1),
+  EXPECT_EQ(ask(encode(Greeting{protocol_version + 1, "/bin/true"})).substr(0, 1),
             encode(Answer::draining));
   EXPECT_TRUE(eventually([&] { return processes_of(booth.home()).empty(); }));
 }
@@ -347,8 +387,9 @@ steps:
 }
 
 TEST_F(Scheduler, FullDiskGivesSB37AndASpoolThatStillOpens) {
-  if (shell("unshare -rm mount -t tmpfs none home").status != 0)
+  if (shell("unshare -rm mount -t tmpfs none home").status != 0) {
     GTEST_SKIP() << "a small file system cannot be mounted here";
+  }
   booth.write("loud.job", "job: LOUD\nsteps: [{name: A, exec: ['yes', 'some words']}]\n");
   booth.write("hog.job",
               "job: HOG\nsteps: [{name: A, shell: 'cat /dev/zero > home/hog || seq 100000'}]\n");

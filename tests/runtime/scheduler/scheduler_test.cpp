@@ -23,10 +23,11 @@ class Queue : public ::testing::Test {
  protected:
   /// One submission, whose jobs are 1, 2... and are called so.
   void submit(const Settings& settings, const std::vector<Needs>& jobs, unsigned width = UINT_MAX) {
-    queue.slots().set_capacity(settings, 4, 1000);
+    queue.set_capacity(settings, 4, 1000);
     queue.begin_submission(1, width);
-    for (size_t index = 0; index < jobs.size(); ++index)
-      queue.add(std::to_string(index + 1), jobs[index], {}, false);
+    for (size_t index = 0; index < jobs.size(); ++index) {
+      queue.add(std::to_string(index + 1), jobs[index], {}, JobOutcome::ok);
+    }
     queue.end_submission();
   }
   std::vector<JobId> started() {
@@ -36,7 +37,7 @@ class Queue : public ::testing::Test {
   }
   std::vector<JobQueue::Doomed> end(JobId job, bool succeeded = true) {
     queue.free_slots({job});
-    return queue.end(job, succeeded);
+    return queue.end(job, succeeded ? JobOutcome::ok : JobOutcome::failed);
   }
 
   JobQueue queue;
@@ -107,8 +108,9 @@ TEST(Journal, GivesEachMessageOnceToWhicheverReaderComesAfterACrash) {
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): failures must repeat.
   std::vector<std::string> written, committed;
   const auto commit = [&] {
-    while (const std::optional<Journal::Entry> entry = *reader.read())
+    while (const std::optional<Journal::Entry> entry = *reader.read()) {
       committed.push_back(entry->message);
+    }
     reader.release();
   };
   for (int round = 0; round < 500; ++round) {
@@ -138,8 +140,9 @@ TEST_F(OneJob, StateChangesOnlyByLegalEventsWhichAreLogged) {
   EXPECT_EQ(ledger.apply(JobEvent::finish, {}).error().message,
             "cannot finish JOB00001: it is queued");
   for (const JobEvent event :
-       {JobEvent::hold, JobEvent::release, JobEvent::dispatch, JobEvent::cancel})
+       {JobEvent::hold, JobEvent::release, JobEvent::dispatch, JobEvent::cancel}) {
     ASSERT_TRUE(ledger.apply(event, {}));
+  }
   EXPECT_EQ(ledger.record().state, JobState::running);
   EXPECT_FALSE(ledger.apply(JobEvent::hold, {}));
   ASSERT_TRUE(ledger.apply(JobEvent::finish, {}));
