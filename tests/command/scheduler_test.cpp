@@ -309,6 +309,40 @@ TEST_F(Scheduler, RefusesAnOlderReleaseAndDrainsForANewerOne) {
   EXPECT_TRUE(eventually([&] { return processes_of(booth.home()).empty(); }));
 }
 
+TEST_F(Scheduler, OnNfsItKeepsARollbackJournalAndOneOwningHost) {
+  const std::string on_nfs = "export LD_PRELOAD=" BOOTH_PROGRAM_DIR "/libas_if_on_nfs.so; ";
+  EXPECT_EQ(
+      shell(
+          on_nfs +
+          R"(for i in $(seq 8); do ($B submit -q trivial.job && $B status > /dev/null) & done; wait
+      $B query --csv 'select count(*) from records where step is not null'
+      sqlite3 home/spool.db 'pragma busy_timeout = 9000; pragma journal_mode')")
+          .out,
+      "count(*)\n8\n9000\ndelete\n");
+  kill_all("booth");
+  const CommandResult refused =
+      shell(on_nfs + "printf elsewhere > home/run/scheduler.lock; $B submit trivial.job");
+  EXPECT_EQ(refused.status, 1);
+  EXPECT_THAT(refused.err, HasSubstr("belongs to a scheduler on elsewhere"));
+  // A local folder may well have come from another host, as in a container.
+  EXPECT_EQ(booth.run({"submit", "trivial.job"}).status, 0);
+}
+
+TEST_F(Scheduler, TimedLaunchesOfDifferentSubmissionsNeverOverlap) {
+  settings("cores: 4");
+  booth.write("k.cu", "__global__ void k(volatile int* x) { while (*x < 3000000) *x = *x + 1; }");
+  booth.write("timed.job", R"(job: TIMED
+matrix: {I: [1, 2, 3]}
+steps: [{name: C, compile: k.cu}, {name: GO, run: k, grid: 1, block: 1, repeat: 9,
+        args: {x: {values: [0]}}}]
+)");
+  ASSERT_EQ(shell("for i in 1 2 3; do $B submit -d timed.job; done; $B wait").status, 0);
+  // Launches that overlapped would add up to more than the time that passed.
+  EXPECT_EQ(booth.query(R"(select count(*), sum(seconds) < 86400 *
+      (select julianday(max(ended)) - julianday(min(started)) from jobs) from launches)"),
+            "81,1");
+}
+
 TEST_F(Scheduler, JobHasItsSubmittersEnvironmentUmaskAndLimitsWhichNothingShows) {
   settings("cores: 1\nidle: 10m");
   booth.write("env.job",
