@@ -5,6 +5,7 @@
 #include "runtime/data/npz.h"
 #include "runtime/data/poison.h"
 #include "runtime/data/prefixed.h"
+#include "runtime/data/program_file.h"
 #include "runtime/data/source.h"
 #include "spool/base/file_draft.h"
 
@@ -54,6 +55,10 @@ Status write_table(const Buffer& buffer, const std::string& name, int draft,
 }
 
 Status write_buffer(const Buffer& buffer, const std::string& name, const std::string& path) {
+  if (is_file(buffer)) {
+    BOOTH_TRY(check_saved_name(buffer, path));
+    return replace_file(path, bytes_of_file(buffer));
+  }
   if (is_table(path)) {
     return replace_file_by(path, std::bind_front(write_table, std::cref(buffer), name));
   }

@@ -1,8 +1,12 @@
 #include "runtime/data/formula.h"
 
+#include <cmath>
+
 #include "runtime/data/element.h"
 #include "runtime/data/expression.h"
 #include "runtime/data/poison.h"
+#include "runtime/data/program_file.h"
+#include "runtime/data/truth.h"
 
 namespace booth {
 namespace {
@@ -12,6 +16,7 @@ struct ElementEvaluator {
   std::span<const Buffer* const> buffers;
   uint64_t i;
   const DataContext& context;
+  bool spreads_nan = false;
   bool read_poison = false;
 
   Result<Number> value_of(uint32_t at) {
@@ -33,12 +38,26 @@ struct ElementEvaluator {
     const std::string_view name = term.operation->name;
     std::array<Number, 3> operands = {BOOTH_TRY(value_of(term.operands[0]))};
     const bool holds = operands[0] != 0;
+    if (spreads_nan && std::isnan(operands[0])) return operate_on_nan(term, operands);
     if (name == "where") return value_of(term.operands[holds ? 1 : 2]);
     if (name == (holds ? "or" : "and")) return Number(holds);
     for (size_t at = 1; at < term.operation->arity; ++at) {
       operands[at] = BOOTH_TRY(value_of(term.operands[at]));
+      if (spreads_nan && std::isnan(operands[at])) return operands[at];
     }
     return apply_to_numbers(*term.operation, operands);
+  }
+
+  // Only the first operand is known.
+  Result<Number> operate_on_nan(const Term& term, const std::array<Number, 3>& operands) {
+    const std::string_view name = term.operation->name;
+    if (name == "isnan" || name == "isinf" || name == "isfinite") {
+      return apply_to_numbers(*term.operation, operands);
+    }
+    if (name != "and" && name != "or") return operands[0];
+    const Number other = BOOTH_TRY(value_of(term.operands[1]));
+    const bool decides = !std::isnan(other) && (other != 0) == (name == "or");
+    return decides ? Number(other != 0) : operands[0];
   }
 
   Result<Number> read(uint32_t at, Number index) {
@@ -53,18 +72,31 @@ struct ElementEvaluator {
   }
 };
 
-Result<Number> value_of(const Expression& expression, const DataContext& context) {
+Result<Number> value_of(const Expression& expression, const DataContext& context,
+                        bool spreads_nan) {
   const std::vector<const Buffer*> buffers = BOOTH_TRY(find_operands(expression, context));
-  const Number value = BOOTH_TRY(evaluate_element(expression, buffers, 0, context));
-  if (is_poison(static_cast<double>(value))) return error("it reads an element never written");
+  ElementEvaluator evaluator{expression, buffers, 0, context, spreads_nan};
+  Result<Number> value = evaluator.value_of(expression.terms.size() - 1);
+  if (evaluator.read_poison) return error("it reads an element never written");
   return value;
+}
+
+Result<Number> value_of(const Formula& formula, const DataContext& context, bool spreads_nan) {
+  if (!formula.expression) return formula.constant;
+  Result<Number> value = value_of(*formula.expression, context, spreads_nan);
+  if (value) return value;
+  return error("BTH0401E cannot work out {}: {}", formula.text(), value.error().message);
 }
 
 }  // namespace
 
 Result<const Buffer*> find_earlier(const BufferName& name, const DataContext& context) {
   const Buffer* const buffer = context.earlier ? context.earlier(name) : nullptr;
-  if (buffer == nullptr) return error("step {} left no buffer {}", name.step, name.argument);
+  if (buffer == nullptr) {
+    return error("step {} left no buffer called {}: it was skipped, or did not get that far",
+                 name.step, name.argument);
+  }
+  if (is_file(*buffer)) return not_an_array(*buffer, name.text());
   return buffer;
 }
 
@@ -97,10 +129,12 @@ Result<Number> evaluate_element(const Expression& expression,
 std::string Formula::text() const { return expression ? expression->text : number_text(constant); }
 
 Result<Number> evaluate(const Formula& formula, const DataContext& context) {
-  if (!formula.expression) return formula.constant;
-  Result<Number> value = value_of(*formula.expression, context);
-  if (value) return value;
-  return error("BTH0401E cannot work out {}: {}", formula.text(), value.error().message);
+  return value_of(formula, context, false);
+}
+
+Result<std::optional<bool>> evaluate_truth(const Formula& formula, const DataContext& context) {
+  const Number value = BOOTH_TRY(value_of(formula, context, true));
+  return std::isnan(value) ? std::nullopt : std::optional(value != 0);
 }
 
 Result<uint64_t> evaluate_count(const Formula& formula, std::string_view what,

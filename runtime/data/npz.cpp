@@ -65,6 +65,12 @@ Result<Buffer> read_npz(const std::string& path, const std::string& array) {
   return prefixed(buffer.error(), "cannot read {}", path);
 }
 
+Status check_npz(const std::string& path, const std::string& array) {
+  const InputFile file = BOOTH_TRY(InputFile::open(path));
+  BOOTH_TRY(choose(BOOTH_TRY(arrays_of(file)), array));
+  return {};
+}
+
 Status write_npz(const Buffer& buffer, const std::string& array, const std::string& path) {
   return replace_file_by(path, [&](int draft, std::string_view what) {
     return write_zip(

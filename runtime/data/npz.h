@@ -8,6 +8,9 @@ namespace booth {
 /// checks its CRC. `array` may be empty if there is only one.
 Result<Buffer> read_npz(const std::string& path, const std::string& array);
 
+/// Whether read_npz would find the array.
+Status check_npz(const std::string& path, const std::string& array);
+
 /// Writes an uncompressed archive of one array, whole or not at all. The same array gives the same
 /// bytes.
 Status write_npz(const Buffer& buffer, const std::string& array, const std::string& path);

@@ -5,6 +5,7 @@
 #include "runtime/data/npy.h"
 #include "runtime/data/npz.h"
 #include "runtime/data/poison.h"
+#include "runtime/data/program_file.h"
 #include "runtime/data/table.h"
 
 namespace booth {
@@ -25,6 +26,7 @@ struct Opener {
   std::optional<ScalarType> type;
   const std::string& name;
   const DataContext& context;
+  const DataDescription& description;
   Source source;
   std::optional<Shape> own_shape;
   std::string shaped_by;
@@ -57,9 +59,10 @@ struct Opener {
   }
 
   Status operator()(const FileData& data) {
-    if (is_table(data.path)) return take_column(data);
-    source.loaded = std::make_shared<Buffer>(BOOTH_TRY(read_array(data)));
-    return take_buffer(*source.loaded, data.path);
+    const std::string& called = file_called(description);
+    const Status taken = is_table(data.path) ? take_column(data, called) : take_array(data, called);
+    if (!taken) return with_name(taken.error(), data.path, called);
+    return {};
   }
 
   Status operator()(const BufferName& earlier) {
@@ -72,10 +75,19 @@ struct Opener {
     return format == DataFormat::npz ? read_npz(data.path, data.column) : read_npy(data.path);
   }
 
-  Status take_column(const FileData& data) {
+  Status take_array(const FileData& data, const std::string& called) {
+    source.loaded = std::make_shared<Buffer>(BOOTH_TRY(read_array(data)));
+    return take_buffer(*source.loaded, called);
+  }
+
+  Status take_column(const FileData& data, const std::string& called) {
     TableColumn column = BOOTH_TRY(read_column(data.path, data.column));
-    take_shape({column.values.size()}, data.path);
+    take_shape({column.values.size()}, called);
     source.origin = column.origin;
+    if (called != data.path) {
+      source.origin = std::make_shared<TableOrigin>(
+          TableOrigin{called, column.origin->column, column.origin->lines});
+    }
     source.claim = BOOTH_TRY(MemoryClaim::make(column.values.size() * sizeof(Number)));
     source.stream = stream_of(std::move(column.values));
     return {};
@@ -117,10 +129,15 @@ struct Opener {
 
 }  // namespace
 
+const std::string& file_called(const DataDescription& description) {
+  const bool is_copy = description.dataset && description.dataset->status == DatasetStatus::shr;
+  return is_copy ? description.dataset->name : std::get<FileData>(description.source).path;
+}
+
 Result<Source> open_source(const DataDescription& description, std::optional<ScalarType> type,
                            const std::string& name, const std::optional<Shape>& usual_shape,
                            const DataContext& context) {
-  Opener opener{type, name, context};
+  Opener opener{type, name, context, description};
   if (!description.shape.empty()) {
     const Shape shape = BOOTH_TRY(evaluate_shape(description.shape, context));
     BOOTH_TRY(element_count(shape));

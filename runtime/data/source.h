@@ -25,4 +25,7 @@ Result<Source> open_source(const DataDescription& description, std::optional<Sca
 
 Result<Buffer> store_source(Source& source, ScalarType type);
 
+/// What messages call a source that is FileData: its path, or the data set that it is a copy of.
+const std::string& file_called(const DataDescription& description);
+
 }  // namespace booth

@@ -16,6 +16,9 @@ struct TableColumn {
   std::shared_ptr<const TableOrigin> origin;
 };
 
+/// Whether the extension is that of a table or of an archive of arrays.
+bool has_columns(std::string_view path);
+
 /// Reads one column of a `.csv` or `.tsv` file; `column` may be empty if there is only one. Only
 /// empty rows, comments and what stands above the header are skipped: any other row without a
 /// number in the column is an error that names it.
@@ -25,7 +28,7 @@ Result<TableColumn> read_column(const std::string& path, const std::string& colu
 Result<TableColumn> parse_column(std::string_view text, const std::string& path,
                                  const std::string& column);
 
-/// Whether read_column would find the column. Reads only the beginning of the file.
+/// Whether read_column would find the column, or read_npz the array. Reads little of the file.
 Status check_column(const std::string& path, const std::string& column);
 
 /// The same from text.

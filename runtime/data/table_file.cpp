@@ -1,6 +1,7 @@
 #include <map>
 
 #include "runtime/data/input_file.h"
+#include "runtime/data/npz.h"
 #include "runtime/data/prefixed.h"
 #include "runtime/data/rows.h"
 #include "runtime/data/table.h"
@@ -68,6 +69,10 @@ Result<MemoryClaim> claim_for(uint64_t bytes, const std::string& path) {
 
 }  // namespace
 
+bool has_columns(std::string_view path) {
+  return is_table(path) || data_format(path) == DataFormat::npz;
+}
+
 Result<TableColumn> read_column(const std::string& path, const std::string& column) {
   const InputFile file = BOOTH_TRY(InputFile::open(path));
   if (file.size() > largest_table) return error("{} is larger than 2 GiB; use .npy", path);
@@ -79,6 +84,7 @@ Result<TableColumn> read_column(const std::string& path, const std::string& colu
 }
 
 Status check_column(const std::string& path, const std::string& column) {
+  if (data_format(path) == DataFormat::npz) return check_npz(path, column);
   const std::string top = BOOTH_TRY(BOOTH_TRY(InputFile::open(path)).beginning(table_header_bytes));
   return is_remembered(top) ? known_tables.check(top, path, column)
                             : find_column(top, path, column);

@@ -11,7 +11,7 @@ namespace {
 
 std::string reference_text(const DataDescription& expect) {
   if (const auto* const file = std::get_if<FileData>(&expect.source)) {
-    return file->column.empty() ? file->path : file->path + ", column " + file->column;
+    return file_called(expect) + (file->column.empty() ? "" : ", column " + file->column);
   }
   if (const auto* const computed = std::get_if<ComputedData>(&expect.source)) {
     return computed->formula.text();

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "runtime/data/expression.h"
+#include "runtime/data/program_file.h"
 #include "runtime/steps/deliver.h"
 #include "runtime/steps/leaf_numbers.h"
 #include "runtime/steps/loop_run.h"
@@ -199,10 +200,12 @@ Result<SharedContents> Binding::contents_for(BoundValue& value, StepReport& repo
 Result<SharedContents> Binding::lent(BoundValue& value) {
   const DataDescription& data = *value.data;
   const auto& from = std::get<BufferName>(data.source);
+  const auto found = work_.buffers.find(from);
+  if (found != work_.buffers.end() && is_file(*found->second)) return SharedContents();
   SharedContents earlier;
   if (work_.loop != nullptr) {
     earlier = work_.loop->buffers().find(from);
-  } else if (const auto found = work_.buffers.find(from); found != work_.buffers.end()) {
+  } else if (found != work_.buffers.end()) {
     earlier = std::make_shared<Contents>(found->second);
   }
   if (!earlier || data.dataset || earlier->type() != type_wanted(value).value_or(earlier->type()) ||

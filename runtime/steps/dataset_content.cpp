@@ -10,6 +10,7 @@
 #include "runtime/data/input_file.h"
 #include "runtime/data/npy.h"
 #include "runtime/data/poison.h"
+#include "runtime/data/program_file.h"
 #include "spool/base/spelling.h"
 #include "spool/base/text.h"
 
@@ -22,6 +23,12 @@ Result<ScalarType> element_type(const Dataset& dataset) {
   const auto* const found = std::ranges::find(scalar_type_names, dataset.type);
   if (found == scalar_type_names.end()) return error("it holds a {}", dataset.description());
   return static_cast<ScalarType>(found - scalar_type_names.begin());
+}
+
+Dataset file_dataset(const Path& file) {
+  std::string extension = lower_case(file.extension().string());
+  if (extension.size() > longest_extension || !is_text(extension)) extension.clear();
+  return {.type = std::string(file_type), .extension = extension};
 }
 
 }  // namespace
@@ -38,23 +45,26 @@ uint64_t count_unwritten(const Buffer& buffer) {
   });
 }
 
+Status check_written(const Buffer& buffer) {
+  const uint64_t unwritten = count_unwritten(buffer);
+  if (unwritten == 0) return {};
+  uint64_t first = 0;
+  while (!is_unwritten(buffer, first)) ++first;
+  return error("it has {} never written, and the first is element {}",
+               counted(unwritten, "element"), first);
+}
+
 Result<Content> content_of(const Buffer& buffer) {
-  if (const uint64_t unwritten = count_unwritten(buffer)) {
-    uint64_t first = 0;
-    while (!is_unwritten(buffer, first)) ++first;
-    return error("it has {} never written, and the first is element {}",
-                 counted(unwritten, "element"), first);
+  if (is_file(buffer)) {
+    return Content{file_dataset(buffer.file_name), bytes_writer(bytes_of_file(buffer))};
   }
+  BOOTH_TRY(check_written(buffer));
   const std::span<const std::byte> bytes = buffer.bytes();
   return Content{{.type = std::string(name_of(buffer.type())), .shape = buffer.shape()},
                  bytes_writer({reinterpret_cast<const char*>(bytes.data()), bytes.size()})};
 }
 
-Content content_of(const Path& file) {
-  std::string extension = lower_case(file.extension().string());
-  if (extension.size() > longest_extension || !is_text(extension)) extension.clear();
-  return {{.type = std::string(file_type), .extension = extension}, file_writer(file)};
-}
+Content content_of(const Path& file) { return {file_dataset(file), file_writer(file)}; }
 
 Result<Buffer> load_array(const Dataset& dataset, const Path& folder) {
   const uint64_t count = BOOTH_TRY(element_count(dataset.shape));
@@ -109,6 +119,7 @@ Result<DataDescription> describe_dataset(DataDescription description, const Data
     source.load = [=] { return load_array(dataset, folder); };
   } else if (data_format(extension)) {
     description.source = FileData{BOOTH_TRY(copy(extension)), source.column};
+    description.dataset = DatasetReference{.name = label, .status = DatasetStatus::shr};
   } else {
     return error("it is a {}, not an array or a table", dataset.description());
   }

@@ -19,6 +19,8 @@ Result<Content> content_of(const Buffer& buffer);
 Content content_of(const Path& file);
 
 uint64_t count_unwritten(const Buffer& buffer);
+/// The error names the first element that was never written.
+Status check_written(const Buffer& buffer);
 
 Result<Buffer> load_array(const Dataset& dataset, const Path& folder);
 /// The first `count` elements, or all of a shorter array, along one axis.

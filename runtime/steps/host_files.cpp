@@ -3,11 +3,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstring>
 
 #include "runtime/data/input_file.h"
 #include "runtime/data/npy.h"
 #include "runtime/data/prefixed.h"
+#include "runtime/data/program_file.h"
+#include "runtime/steps/dataset_content.h"
 #include "runtime/steps/deliver.h"
 #include "runtime/steps/loop_run.h"
 #include "spool/base/file_draft.h"
@@ -40,9 +43,19 @@ Result<Buffer> untyped_buffer(const DataDescription& data, const std::string& na
 }
 
 /// Programs are often handed a name that says nothing of what they write, so the content decides.
+/// What holds no single array of a known type is taken as the file that it is.
 Result<Buffer> buffer_in(const std::string& path, const std::string& name) {
-  if (is_npy_file(path) || !data_format(path)) return read_npy(path);
-  return untyped_buffer({FileData{path}}, name, {});
+  if (is_npy_file(path)) {
+    Result<Buffer> array = read_npy(path);
+    if (!array) return with_name(array.error(), path, "$DD_" + name);
+    return array;
+  }
+  const std::optional<DataFormat> format = data_format(path);
+  if (is_table(path) || format == DataFormat::npz) {
+    Result<Buffer> array = untyped_buffer({FileData{path}}, name, {});
+    if (array || array.error().number == ENOMEM) return array;
+  }
+  return load_file(path, name + (format == DataFormat::npy ? "" : Path(path).extension().string()));
 }
 
 std::string shape_text(const Shape& shape) {
@@ -53,6 +66,12 @@ std::string shape_text(const Shape& shape) {
 
 /// A flat array will do for any shape of its length, and the other way round.
 Status conform(Buffer& buffer, const std::optional<Shape>& shape, std::optional<ScalarType> type) {
+  if (is_file(buffer) && (shape || type)) {
+    return error(
+        "it is not a .npy file, which its `{}` asks for; with no `shape` and no `type`, the "
+        "program may write any file",
+        shape ? "shape" : "type");
+  }
   if (type == ScalarType::bf16 && buffer.type() == ScalarType::f32) {
     const DataContext itself{.earlier = [&](const BufferName&) { return &buffer; }};
     buffer = BOOTH_TRY(make_buffer({BufferName{}}, type, "", itself));
@@ -73,6 +92,7 @@ Status conform(Buffer& buffer, const std::optional<Shape>& shape, std::optional<
 
 bool are_alike(const Buffer& one, const Buffer& other) {
   return one.type() == other.type() && one.shape() == other.shape() &&
+         one.file_name == other.file_name &&
          std::memcmp(one.bytes().data(), other.bytes().data(), one.bytes().size()) == 0;
 }
 
@@ -100,6 +120,7 @@ Result<HostFiles::Entry> HostFiles::prepare(const DataDefinition& definition) {
   if (!data.shape.empty()) entry.shape = BOOTH_TRY(evaluate_shape(data.shape, context()));
   entry.before = BOOTH_TRY(carried_into({step_.name, name}, work_));
   if (entry.before) {
+    entry.is_carried = true;
     BOOTH_TRY(hand_over(entry));
     return entry;
   }
@@ -130,15 +151,31 @@ Result<HostFiles::Entry> HostFiles::prepare(const DataDefinition& definition) {
 
 Status HostFiles::write_input(Entry& entry) {
   const auto& [name, data] = *entry.definition;
+  const auto* const from = std::get_if<BufferName>(&data.source);
+  const auto earlier = from != nullptr ? work_.buffers.find(*from) : work_.buffers.end();
   const DataDescription opened = BOOTH_TRY(open_description(data, step_, work_, report_));
-  entry.before = std::make_shared<Buffer>(BOOTH_TRY(untyped_buffer(opened, name, context())));
+  if (earlier != work_.buffers.end() && is_file(*earlier->second) && !declares_array(data)) {
+    entry.before = earlier->second;
+  } else {
+    entry.before = std::make_shared<Buffer>(BOOTH_TRY(untyped_buffer(opened, name, context())));
+  }
   return hand_over(entry);
 }
 
 Status HostFiles::hand_over(Entry& entry) {
-  const std::string& name = entry.definition->name;
-  entry.path = BOOTH_TRY(scratch_.path_of(name + ".npy"));
-  const Status written = write_npy(*entry.before, entry.path, Durability::cache);
+  const auto& [name, data] = *entry.definition;
+  const Buffer& buffer = *entry.before;
+  // To a program, poison is a number like any other.
+  if (const Status complete = check_written(buffer); !complete) {
+    const auto* const from = std::get_if<BufferName>(&data.source);
+    return prefixed(complete.error(), "BTH0814E dd {}{} cannot go to the program", name,
+                    from != nullptr && !entry.is_carried ? ", from " + from->text() + "," : "");
+  }
+  const std::string extension = is_file(buffer) ? Path(buffer.file_name).extension() : ".npy";
+  entry.path = BOOTH_TRY(scratch_.path_of(name + extension));
+  const Status written = is_file(buffer)
+                             ? replace_file(entry.path, bytes_of_file(buffer), Durability::cache)
+                             : write_npy(buffer, entry.path, Durability::cache);
   if (!written) return prefixed(written.error(), "BTH0813E cannot hand {} to the program", name);
   return {};
 }
@@ -146,12 +183,13 @@ Status HostFiles::hand_over(Entry& entry) {
 std::optional<uint64_t> HostFiles::length_of(const std::string& name) const {
   for (const Entry& entry : entries_) {
     if (entry.definition->name != name) continue;
-    if (entry.before) return entry.before->count();
+    if (entry.before && !is_file(*entry.before)) return entry.before->count();
     if (entry.shape) {
       const Result<uint64_t> count = element_count(*entry.shape);
       return count ? std::optional(*count) : std::nullopt;
     }
-    if (const Result<Buffer> buffer = buffer_in(entry.path, name)) return buffer->count();
+    const Result<Buffer> buffer = buffer_in(entry.path, name);
+    if (buffer && !is_file(*buffer)) return buffer->count();
   }
   return std::nullopt;
 }
@@ -209,7 +247,8 @@ Status HostFiles::read_result(Entry& entry) const {
   }
   Buffer buffer = BOOTH_TRY(buffer_in(entry.path, name));
   BOOTH_TRY(conform(buffer, entry.shape, data.type));
-  // The old one knows which table it came from, and which elements were never written.
+  if (is_file(buffer)) BOOTH_TRY(check_saved_name(buffer, data.save));
+  // The old one knows which table it came from.
   entry.after = entry.before && are_alike(*entry.before, buffer)
                     ? entry.before
                     : std::make_shared<Buffer>(std::move(buffer));

@@ -24,6 +24,7 @@ class HostFiles {
     std::string path;
     std::optional<Shape> shape;  ///< As declared.
     bool is_users = false;       ///< The file is not in a folder of ours.
+    bool is_carried = false;     ///< A loop gave `before`.
     bool is_array = false;       ///< Afterwards, the file is a `.npy`.
     SharedBuffer before, after;  ///< Only if they are needed.
   };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/data/truth.h"
 #include "runtime/steps/prepared_run.h"
 #include "spool/base/text.h"
 
@@ -43,9 +44,15 @@ Result<bool> LoopRun::is_over() {
     count_ = BOOTH_TRY(evaluate_count(action_.count, "`loop`", context_));
   } else if (action_.until) {
     BOOTH_TRY(until_inputs_.publish(buffers()));
-    met_until_ = BOOTH_TRY(evaluate(*action_.until, context_)) != 0;
+    const std::optional<bool> holds = BOOTH_TRY(evaluate_truth(*action_.until, context_));
+    if (!holds) {
+      return error("BTH0596E `until` met a NaN in iteration {}: {}", iterations_,
+                   action_.until->text());
+    }
+    met_until_ = *holds;
   }
-  return met_until_ || iterations_ == count_;
+  ran_out_ = !met_until_ && iterations_ == count_;
+  return met_until_ || ran_out_;
 }
 
 Result<bool> LoopRun::next() {
@@ -77,6 +84,13 @@ Status LoopRun::finish(StepReport& report) {
   if (is_outermost()) {
     nest_->prepared.clear();
     BOOTH_TRY(buffers().publish_rest(step_.released));
+  }
+  if (action_.until && ran_out_) {
+    const std::string warning =
+        fmt::format("BTH0597W `until` never held in {}: {}", counted(iterations_, "iteration"),
+                    action_.until->text());
+    report.print_message(warning);
+    report.end_with(rc_warning, warning);
   }
   report.end.summary = counted(iterations_, "iteration");
   if (action_.until) report.end.summary += met_until_ ? "; `until` held" : "; `until` never held";

@@ -54,6 +54,7 @@ class LoopRun {
   uint64_t count_ = 0;
   uint64_t iterations_ = 0;
   bool met_until_ = false;
+  bool ran_out_ = false;  ///< The count ended it.
 };
 
 /// LoopRun::carried on the host, for a step that may be in no loop.

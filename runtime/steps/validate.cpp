@@ -1,3 +1,4 @@
+#include "runtime/data/expression.h"
 #include "runtime/steps/deliver.h"
 #include "spool/base/text.h"
 
@@ -14,16 +15,13 @@ Result<Verdict> verdict_of(const ValidateStep& action, const Step& step, Workspa
     return validate_text(found->second, action.subject.text(), *text);
   }
   const DataContext context = work.data_context();
-  const Buffer* result = context.earlier(action.subject);
-  if (result == nullptr) {
-    return error("BTH0521E step {} left no buffer called {}", action.subject.step,
-                 action.subject.argument);
-  }
+  const Result<const Buffer*> result = find_earlier(action.subject, context);
+  if (!result) return error("BTH0521E {}", result.error().message);
   const auto* expect = &std::get<DataDescription>(action.expect);
   std::optional<DataDescription> opened;
   if (expect->dataset)
     expect = &opened.emplace(BOOTH_TRY(open_description(*expect, step, work, report)));
-  return validate_buffer(*result, action.subject, *expect, action.tolerance, context);
+  return validate_buffer(**result, action.subject, *expect, action.tolerance, context);
 }
 
 /// A clean pass is told by its largest error, in the measure that the deck bounds.

@@ -246,7 +246,8 @@ TEST_F(Programs, MustWriteTheirOutputsAsDeclared) {
   EXPECT_FALSE(exists(booth.path() / "a.txt"));
   EXPECT_THAT(booth.output("B"), HasSubstr("its `shape` is [3, 2], but the program wrote [2, 3]"));
   EXPECT_THAT(booth.output("C"), HasSubstr("its `type` is f32, but the program wrote f64"));
-  EXPECT_THAT(booth.output("D"), HasSubstr("it is not a .npy file"));
+  EXPECT_THAT(booth.output("D"),
+              HasSubstr("BTH0831E dd out: it is not a .npy file, which its `shape`"));
 }
 
 TEST_F(Programs, StoreAnyFileButCannotSpoilADataSetThatTheyRead) {
@@ -262,6 +263,70 @@ TEST_F(Programs, StoreAnyFileButCannotSpoilADataSetThatTheyRead) {
     EXPECT_EQ(outcomes(), "A 0,B 0");
     EXPECT_EQ(booth.output("A"), "note\n");
   }
+}
+
+TEST_F(Programs, NeverGetAnElementThatWasNotWritten) {
+  const std::string touch = ", shell: touch ran, dd: {v: ";
+  submit(
+      {"A, compile: {lang: cuda, source: '__global__ void k(int* n, float* x) "
+       "{ n[0] = n[2] = x[0] = x[1] = 3; }'}",
+       "B, run: k, threads: 1, args: {n: {shape: 3}, x: {shape: 4}}", "C" + touch + "{from: B.n}}",
+       "D" + touch + "{from: B.x}}", "E" + touch + "{expr: B.n + 1}}",
+       "F" + touch + "{from: B.n, type: f32}}",
+       "G, exec: ['true'], dd: {v: {shape: 2, expr: 'B.x[i]'}}",
+       "L, loop: 2, carry: {P.v: K.n}, steps: [{name: P, exec: ['true'], dd: {v: {values: [1]}}}, "
+       "{name: K, run: k, threads: 1, args: {n: {shape: 3}, x: {shape: 2}}}]"});
+  EXPECT_THAT(outcomes(), testing::StartsWith("A 0,B 0,C 12,D 12,E 12,F 12,G 0,L 12,"));
+  EXPECT_FALSE(exists(booth.path() / "ran"));
+  EXPECT_THAT(booth.output("C"),
+              HasSubstr("BTH0814E dd v, from B.n, cannot go to the program: it has 1 element never "
+                        "written, and the first is element 1"));
+  EXPECT_THAT(booth.output("D"), HasSubstr("2 elements never written, and the first is element 2"));
+}
+
+TEST_F(Programs, HandOnFilesThatAreNoArrays) {
+  submit({R"(A, shell: 'printf "a,b\n1,2\n" >$DD_r; cp $DD_r $DD_t; : >$DD_e', )"
+          "dd: {r: {}, t: {save: t.csv}, e: {}}",
+          "B, shell: 'cat $DD_x $DD_e; echo ${DD_y##*/}; echo 3,4 >>$DD_x', "
+          "dd: {x: {from: A.r}, y: {from: A.t}, e: {from: A.e}}",
+          "C, copy: B.x, to: {path: x.txt}", "D, copy: A.r, to: {path: r.csv}",
+          "E, copy: A.t, to: {dsn: T}",
+          "L, loop: 3, carry: {P.x: P.x}, steps: [{name: P, shell: 'echo more >>$DD_x', "
+          "dd: {x: {from: A.e}}}]",
+          "M, copy: L.P.x, to: {path: more.log}"});
+  EXPECT_EQ(outcomes(), "A 0,B 0,C 0,D 0,E 0,L 0,L.P 0,M 0");
+  EXPECT_EQ(booth.output("B"), "a,b\n1,2\ny.csv\n");
+  EXPECT_EQ(file("x.txt"), "a,b\n1,2\n3,4\n");
+  EXPECT_EQ(file("r.csv"), "a,b\n1,2\n");
+  EXPECT_EQ(file("more.log"), "more\nmore\nmore\n");
+
+  submit({"A, exec: [cat, $DD_t], dd: {t: {dsn: T}, b: {dsn: T, column: b}}",
+          "B, validate: A.b, expect: {dsn: T, column: a}", "C, validate: A.b, expect: {dsn: T}",
+          "D, copy: A.b, to: {path: b.txt}"});
+  EXPECT_EQ(outcomes(), "A 0,B 8,C 12,D 12");
+  EXPECT_EQ(booth.output("A"), "a,b\n1,2\n");
+  EXPECT_THAT(booth.output("B"),
+              testing::AllOf(HasSubstr(" T, column a"), HasSubstr("row 1, T:2")));
+  EXPECT_THAT(booth.output("C"), HasSubstr(": T has the columns"));
+}
+
+TEST_F(Programs, AFileIsNeverTakenForNumbersEvenAfterARestart) {
+  submit(
+      {"A, shell: 'printf a >$DD_r; printf \"x\\n1\\noops\\n\" >$DD_t', "
+       "dd: {r: {}, t: {save: t.csv}}",
+       "B, validate: A.r, expect: 97", "C, validate: A.t, expect: 1",
+       "D, exec: ['true'], dd: {x: {from: A.r, type: u8}}",
+       "E, exec: ['true'], dd: {x: {expr: A.r}}", "F, copy: A.r, to: {path: r.npy}",
+       "G, compile: {lang: cuda, source: '__global__ void k(unsigned char* x) {}'}",
+       "H, run: k, threads: 1, args: {x: {from: A.r}}",
+       "I, exec: [cat, $DD_x], dd: {x: {from: A.r}}"});
+  const std::string expected = "B 12,C 12,D 12,E 12,F 12,G 0,H 12,I 0";
+  EXPECT_EQ(outcomes(), "A 0," + expected);
+  EXPECT_THAT(booth.output("B"), HasSubstr("A.r is a file, not an array"));
+  EXPECT_THAT(booth.output("C"), HasSubstr("A.t:3: row 2"));
+  booth.run({"restart", "last"});
+  EXPECT_THAT(outcomes(), EndsWith(expected));
+  EXPECT_THAT(booth.output("I"), testing::StartsWith("a"));
 }
 
 }  // namespace

@@ -157,7 +157,8 @@ TEST_F(Steps, MaxrcDecidesWhatFails) {
             8);
   EXPECT_EQ(results(), "COMP=0 GO=0 LAX=8 BROKEN=12 NEXT=12");
   EXPECT_EQ(booth.query("select name, cause from steps where failed"),
-            "NEXT,\"BTH0521E step BROKEN left no buffer called x\n\"");
+            "NEXT,\"BTH0521E step BROKEN left no buffer called x: it was skipped, or did not get "
+            "that far\n\"");
 }
 
 TEST_F(Steps, RepeatTimesManyLaunchesWithTheResultsOfOne) {
