@@ -15,6 +15,17 @@ std::string listed(std::string_view words) {
   return list;
 }
 
+// Failing a slip of the finger, another form of the same word: `retries`, `timeout`.
+std::string nearest_key(const std::string& word, const std::vector<std::string>& keys) {
+  if (std::optional<std::string> nearest = nearest_spelling(word, keys)) return *std::move(nearest);
+  constexpr size_t stem = 4;
+  const auto shares_stem = [&](const std::string& key) {
+    return word.size() >= stem && key.starts_with(word.substr(0, stem));
+  };
+  return std::ranges::count_if(keys, shares_stem) == 1 ? *std::ranges::find_if(keys, shares_stem)
+                                                       : "";
+}
+
 }  // namespace
 
 bool has_word(std::string_view words, std::string_view word) {
@@ -84,11 +95,12 @@ std::string Fields::keyword_for(const Node::Entry& entry, DeckValue map) {
     return "";
   }
   const std::string nearest =
-      nearest_spelling(entry.keyword,
-                       words_of(fmt::format("{} {}", keys_.known, keys_.unsupported)))
-          .value_or("");
+      nearest_key(entry.keyword, words_of(fmt::format("{} {}", keys_.known, keys_.unsupported)));
   std::string hint =
       nearest.empty() ? "its keys are " + listed(keys_.known) : did_you_mean(nearest);
+  if (has_word(keys_.known, "to") && has_word("path dsn disp limit", entry.keyword)) {
+    hint = "it goes inside `to`, as in to: {dsn: NAME, disp: old}";
+  }
   const bool has_value = entry.value->kind != Node::Kind::null;
   if (!has_value && map.node->flow) {
     hint = entry.keyword.find(':') == std::string::npos

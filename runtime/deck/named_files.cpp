@@ -163,8 +163,9 @@ const NamedFiles::Problem& NamedFiles::problem_with(const std::string& path, Use
 }
 
 bool NamedFiles::may_have_column(const std::string& table, const std::string& column) {
-  return !table.empty() && (!problem_with(table, Use::file).message.empty() ||
-                            problem_with(table, Use::table, column).message.empty());
+  return !table.empty() &&
+         (!has_columns(table) || !problem_with(table, Use::file).message.empty() ||
+          problem_with(table, Use::table, column).message.empty());
 }
 
 void NamedFiles::note_decks() {

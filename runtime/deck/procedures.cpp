@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "spool/base/files.h"
 #include "spool/base/spelling.h"
 
 namespace booth {
@@ -57,6 +58,12 @@ const Node* find_procedure(DeckValue value, const Scope& caller, const Procedure
       known.push_back(procedure.first);
     }
   }
+  if (lower_case(*name).ends_with(".proc")) {
+    reader.report(value, Mistake::no_such_procedure, "`proc` takes a name, not a file",
+                  fmt::format("write {}, with its folder in `proclib` unless it is the deck's",
+                              Path(*name).stem().string()));
+    return nullptr;
+  }
   reader.report(value, Mistake::no_such_procedure, fmt::format("there is no procedure {}", *name),
                 suggestion(*name, known,
                            fmt::format("{}.proc is looked for in `proclib`, beside the "
@@ -77,7 +84,9 @@ void bind_parameters(DeckValue params, const Fields& call, const Scope* matrix, 
   };
   if (matrix != nullptr) {
     for (const SymbolBinding& symbol : matrix->bindings) {
-      if (is_parameter(symbol.name)) scope.bind(symbol);
+      if (!is_parameter(symbol.name)) continue;
+      scope.bind(symbol);
+      *symbol.is_used = true;
     }
   }
   std::set<std::string> misspelt;

@@ -5,6 +5,7 @@
 
 #include "runtime/data/expression.h"
 #include "runtime/data/input_file.h"
+#include "runtime/data/table.h"
 #include "runtime/deck/read_datasets.h"
 #include "spool/base/spelling.h"
 
@@ -69,7 +70,7 @@ FileData read_file_data(const Fields& fields, DataRole role, MemberReader& reade
   if (role == DataRole::reference)
     reader.files.note(FileUses::Kind::reference, file.path, *path.node);
   const bool opens = reader.require_usable(path, file.path, as_it_is ? Use::anything : Use::file);
-  if (column && !is_table(file.path) && data_format(file.path) != DataFormat::npz) {
+  if (column && !has_columns(file.path)) {
     reader.report(column, Mistake::conflict, "`column` is for a .csv, .tsv or .npz file");
   } else if (opens && !as_it_is && is_table(file.path) && (!column || !file.column.empty())) {
     reader.require_usable(column ? column : path, file.path, Use::table, file.column);
@@ -174,6 +175,18 @@ void add_listed(DeckValue list, int depth, MemberReader& reader, ListedData& dat
   }
 }
 
+// For a `dd` entry that is written bare. All else that is no map is read as numbers.
+std::string likely_description(const Node& written) {
+  const std::string& text = written.text;
+  if (written.kind == Node::Kind::list) return "{values: [...]}";
+  if (parse_number(text)) return fmt::format("{{values: [{}]}}", text);
+  if (data_format(text) || text.find('/') != std::string::npos) {
+    return fmt::format("{{path: {}}}", text);
+  }
+  return fmt::format("{{from: {0}}} for an earlier step's buffer, or {{path: {0}}} for a file",
+                     text);
+}
+
 }  // namespace
 
 std::optional<std::string> read_data_path(DeckValue value, std::string_view what,
@@ -224,6 +237,11 @@ std::vector<Formula> read_extents(DeckValue value, std::string_view what, uint64
 
 DataDescription read_data(DeckValue map, DataRole role, const std::string& name,
                           const FormulaNames& names, MemberReader& reader) {
+  if (map.is(Node::Kind::scalar) || map.is(Node::Kind::list)) {
+    reader.report(map, Mistake::wrong_form, fmt::format("dd {} must be a map", name),
+                  "write " + likely_description(*map.node));
+    return {};
+  }
   constexpr std::string_view owners[] = {"a buffer", "a buffer", "a `dd` entry", "`expect`"};
   const Fields fields(map, {owners[static_cast<int>(role)], data_keys}, reader.reporter);
   DataDescription data;

@@ -64,13 +64,16 @@ bool MemberReader::resolve_names(Expression& expression, const Text& text, DeckV
       if (bare) term.kind = Term::Kind::current;
     } else {
       const bool is_buffer = bare && dotted && names.earlier_buffers;
+      resolved = false;
+      if (is_buffer &&
+          !find_buffer(name, text.origin_at(term.offset), value, place, Subject::named))
+        continue;
       value.scope->report(
           reporter, place, Mistake::bad_expression, fmt::format("{} has no value here", name),
           !is_buffer ? hint_for_name(name, *value.scope, names)
           : names.own_buffer
               ? fmt::format("write {{from: {0}}} for that buffer, or {0}[0] for one element", name)
               : fmt::format("write {}[0] for its first element", name));
-      resolved = false;
     }
   }
   return resolved;

@@ -21,6 +21,25 @@ std::optional<BufferName> read_carried(DeckValue value, size_t loop, MemberReade
   return std::nullopt;
 }
 
+// As in `if` and `where`, a symbol needs no dollar.
+std::optional<Formula> read_until(DeckValue value, MemberReader& reader) {
+  const FormulaNames names{.earlier_buffers = true};
+  if (!value.is(Node::Kind::scalar)) return reader.formula(value, "`until`", names);
+  Node spelt = *value.node;
+  const auto parsed = parse_expression(spelt.text, [&](std::string_view name) {
+    return reader.look_for(name, value.scope, value) != nullptr;
+  });
+  if (const auto* const expression = std::get_if<Expression>(&parsed)) {
+    std::set<uint32_t, std::greater<>> symbols;
+    for (const Term& term : expression->terms) {
+      if (term.kind == Term::Kind::name && value.scope->find(expression->spelling(term)) != nullptr)
+        symbols.insert(term.offset);
+    }
+    for (const uint32_t offset : symbols) spelt.text.insert(offset, "$");
+  }
+  return reader.formula(value.at(&spelt), "`until`", names);
+}
+
 }  // namespace
 
 Formula read_loop_count(DeckValue value, MemberReader& reader) {
@@ -51,7 +70,7 @@ void read_loop_end(const Fields& fields, size_t index, MemberReader& reader) {
     }
     loop.carries.push_back({*into, *from});
   }
-  loop.until = reader.formula(fields["until"], "`until`", {.earlier_buffers = true});
+  loop.until = read_until(fields["until"], reader);
 }
 
 }  // namespace booth

@@ -60,8 +60,14 @@ bool is_in_struct(const Step& step, std::string_view name) {
   return first != nullptr && std::holds_alternative<StructValue>(first->value);
 }
 
+std::string hint_for_buffer(const std::string& name, const std::vector<std::string>& names) {
+  if (!has_word("rc run failed abend abendcc", lower_case(name))) return suggestion(name, names);
+  return "only `if` can ask how a step ended; to run a step until it succeeds, give it `retry`";
+}
+
 std::string hint_for_step(std::string_view name, const std::vector<Step>& steps,
                           const Scope* scope) {
+  if (name.ends_with(')')) return fmt::format("a data set is written {{dsn: {}}}", name);
   std::vector<std::string> visible;
   for (const Scope* from = scope; from != nullptr; from = from->caller) {
     for (const Step& earlier : steps) {
@@ -175,10 +181,13 @@ std::optional<BufferName> MemberReader::buffer_of(size_t owner, BufferName name,
     return name;
   }
   if (argument != nullptr && !std::holds_alternative<StructValue>(argument->value)) {
+    const auto* const numbers = std::get_if<std::vector<Formula>>(&argument->value);
+    const bool is_list = numbers != nullptr && numbers->size() > 1;
     value.scope->report(
         reporter, place, Mistake::no_such_buffer,
-        fmt::format("{} is a number, not a buffer", name.text()),
-        "a buffer is written like {shape: 64}; to use a number twice, `set` a symbol");
+        fmt::format("{} is {}, not a buffer", name.text(), is_list ? "a bare list" : "a number"),
+        is_list ? "for a pointer, write the list as {values: [...]}"
+                : "a buffer is written like {shape: 64}; to use a number twice, `set` a symbol");
     return std::nullopt;
   }
   std::vector<std::string> names = buffers_of(steps[owner]);
@@ -187,7 +196,7 @@ std::optional<BufferName> MemberReader::buffer_of(size_t owner, BufferName name,
                       fmt::format("step {} has no buffer {}", name.step, name.argument),
                       argument != nullptr
                           ? fmt::format("a struct's buffers are {}.FIELD", name.text())
-                          : suggestion(name.argument, names));
+                          : hint_for_buffer(name.argument, names));
   return std::nullopt;
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "runtime/data/input_file.h"
+#include "runtime/data/table.h"
 #include "runtime/deck/read_arguments.h"
 #include "runtime/deck/read_verbs.h"
 #include "spool/base/spelling.h"
@@ -8,14 +9,19 @@
 namespace booth {
 namespace {
 
-// A kernel may well have a parameter called `columns`; a table's name tells the two apart.
+// A kernel may well have a parameter called `columns`; a data file's name tells the two apart.
 bool read_columns(const NamedValue& entry, MemberReader& reader, RunStep& step) {
   const DeckValue value = entry.value;
   if (!value.is(Node::Kind::scalar) || lower_case(entry.key->text) != "columns") return false;
   const std::optional<std::string> text = reader.text(value, "`columns`");
-  if (!text || !is_table(*text)) return false;
+  if (!text || !data_format(*text)) return false;
   step.columns = reader.path(value, "`columns`").value_or("");
-  reader.require_usable(value, step.columns, NamedFiles::Use::file);
+  if (has_columns(*text)) {
+    reader.require_usable(value, step.columns, NamedFiles::Use::file);
+  } else {
+    reader.report(value, Mistake::bad_value, "`columns` takes a .csv, .tsv or .npz file",
+                  fmt::format("one buffer is written x: {{path: {}}}", *text));
+  }
   return true;
 }
 

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "runtime/deck/matrix.h"
+#include "runtime/deck/matrix_uses.h"
 #include "runtime/deck/read_control.h"
 #include "runtime/deck/read_verbs.h"
 #include "runtime/deck/verbs.h"
@@ -232,6 +233,9 @@ class StepsReader {
     const size_t begun = overrides_.begin_call(call, scope.prefix), first_step = next_index();
     read_list(procedure.required("steps"), context);
     overrides_.end_call(begun, first_step);
+    if (matrix == nullptr) return;
+    parameters_.clear();
+    for (const SymbolBinding& parameter : scope.bindings) parameters_.emplace_back(parameter.name);
   }
 
   // Nothing that an instance compiles or saves is seen as its neighbours' own.
@@ -266,9 +270,13 @@ class StepsReader {
                                         most_combinations));
     }
     Scope symbols = written.scope->inner();
+    MatrixUses uses;
+    const uint64_t mistakes = reader_.reporter.count();
+    const uint32_t first_step = next_index();
     const auto bind = [&](uint32_t combination) {
       symbols.bindings.clear();
       matrix.bind(combination, symbols);
+      uses.watch(symbols);
     };
     for (const uint32_t combination :
          matrix.select(symbols, most_instances, "instances", reader_.reporter, bind)) {
@@ -286,6 +294,9 @@ class StepsReader {
       });
       read_instance(instance, name, label, written, &symbols, context);
     }
+    if (reader_.reporter.count() > mistakes) return;
+    uses.report_unused(written, std::span(reader_.steps).subspan(first_step),
+                       call["proc"] ? parameters_ : written.scope->names(), reader_);
   }
 
   void read_listed_instances(const Fields& call, const std::string& name, Context context) {
@@ -308,6 +319,7 @@ class StepsReader {
   const ProcedureFolders& folders_;
   MemberReader& reader_;
   Overrides overrides_;
+  std::vector<std::string> parameters_;  // Of the procedure of the instance that ended last.
   size_t step_count_ = 0;
   uint64_t combination_count_ = 0;
 };

@@ -44,6 +44,7 @@ struct SymbolBinding {
   DeckValue value;  ///< Read when first needed, so that symbols may use each other in any order.
   State state = State::unread;
   Text known;
+  bool* is_used = nullptr;  ///< If set, Scope::find notes there that it was asked for.
 };
 
 /// The symbols of a job, a step or an instance, or the parameters of one call of a procedure.

@@ -380,6 +380,18 @@ TEST_F(BatchDeck, OneSlipMakesOneMessage) {
       {step("lop: 2, steps: [{name: A, shell: a}]"), "did you mean loop?"},
       {loop("carry: {GO.x: A.x}"), "GO is not a step of this loop"},
       {loop("carry: {A.x: A.y}"), "has no buffer y"},
+      {loop("until: A.rc == 0"), "give it `retry`"},
+      {argument("data.npy"), "a file is written {path: data.npy}"},
+      {step("shell: a, retries: 2"), "did you mean retry?"},
+      {step("shell: a, dd: {o: GO.x}"), "write {from: GO.x}"},
+      {step("shell: a, dd: {o: [1, 2]}"), "write {values: [...]}"},
+      {step("copy: GO.x, to: x.npy"), "write {path: x.npy}"},
+      {step("copy: GO.x, to: {path: x.txt}"), "must end in .npy"},
+      {step("copy: GO.x, to: {dsn: A}, disp: old"), "it goes inside `to`"},
+      {step("run: k, threads: 1, module: LIB.X(0)"), "{dsn: LIB.X(0)}"},
+      {step("run: k, threads: len(x), args: {columns: gold.npy}"), "takes a .csv, .tsv or .npz"},
+      {step("proc: two.proc"), "write two,"},
+      {argument("[1, 2]") + "- {name: K, copy: GO.x, to: {dsn: A}}", "write the list as {values"},
       {loop("until: A.x < 1"), "write A.x[0] for its first element"},
       {loop("if: rc == 0") + "- {name: V, validate: A.x, expect: 1}", "names such as X.A"},
       {step("matrix: {N: [1, 1]}, steps: [{name: A, shell: a}]"), "two instances have the same"},
@@ -387,7 +399,8 @@ TEST_F(BatchDeck, OneSlipMakesOneMessage) {
       {step("instances: [{name: a, steps: [{name: A, shell: a}]}, {name: b, steps: [{name: A, "
             "shell: a, if: 'X[a].A.rc'}]}]"),
        "another instance"},
-      {step("matrix: {N: [1, 2]}, steps: [{name: K, copy: GO.x, to: {path: a.npy}}]"), "BTH0210E"},
+      {step("matrix: {N: [1, 2]}, steps: [{name: K, if: N, copy: GO.x, to: {path: a.npy}}]"),
+       "BTH0210E"},
       {step("matrix: {N: [1, 2]}, steps: [{name: K, copy: GO.x, to: {dsn: A}}]"),
        "written by several instances"},
       {argument("{path: gold.npy, array: a}"), "`column` is for a .csv, .tsv or .npz file"},
@@ -396,6 +409,30 @@ TEST_F(BatchDeck, OneSlipMakesOneMessage) {
        "BTH0307E"},
   };
   for (const auto& [deck, message] : cases) EXPECT_THAT(mistake(deck), HasSubstr(message)) << deck;
+}
+
+TEST_F(BatchDeck, RefusesAMatrixSymbolThatNothingCouldUse) {
+  folder.write("plain.proc",
+               "{proc: plain, params: {X: 0, SIZE: 1}, steps: [{name: A, exec: [echo, $X]}]}");
+  folder.write("script.proc",
+               "{proc: script, params: {X: 0, SIZE: 1}, steps: [{name: A, shell: exit $X $size}]}");
+  const auto call = [&](const std::string& keys) { return start + "- {name: P, " + keys + "}\n"; };
+  const std::pair<const char*, const char*> refused[] = {
+      {"proc: plain, matrix: {x: [0, 1]}", "did you mean X?"},
+      {"proc: plain, matrix: [{X: 1}, {SIZES: 2}]", "did you mean SIZE?"},
+      {"proc: plain, matrix: {OTHER: [0, 1]}", "symbol OTHER is no parameter"},
+      {"proc: script, matrix: {x: [0, 1]}", "did you mean X?"},
+      {"proc: script, matrix: {SIZES: [0, 1]}", "did you mean SIZE?"},
+      {"set: {N: 1}, matrix: {n: [0, 1]}, steps: [{name: A, exec: [echo, $N]}]", "did you mean N?"},
+  };
+  for (const auto& [keys, message] : refused) EXPECT_THAT(mistake(call(keys)), HasSubstr(message));
+  for (const char* keys :
+       {"proc: plain, matrix: {SIZE: [1, 2]}", "proc: plain, matrix: {I: [1, 2]}, with: {X: $I}",
+        "proc: plain, matrix: [{X: $I, I: 1}]", "proc: plain, matrix: {I: [1, 2]}, where: I > 1",
+        "proc: plain, matrix: {I: [1, 2]}, override: {A: {if: I > 1}}",
+        "proc: script, matrix: {I: [1, 2]}", "proc: script, matrix: {size: [1, 2]}"}) {
+    EXPECT_EQ(mistakes(call(keys)), "") << keys;
+  }
 }
 
 TEST_F(BatchDeck, TakesAllUpToItsLimitsAndNoMore) {
