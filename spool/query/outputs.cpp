@@ -25,10 +25,25 @@ OutputRecord output_of(Row row) {
           .overflow_file = row[10].text()};
 }
 
-/// The step itself, or one within it: `CALL.GO` and `CALL[N=1].GO` are within `CALL`.
-bool is_within(std::string_view step, std::string_view name) {
-  if (!upper_case(step).starts_with(upper_case(name))) return false;
-  return step.size() == name.size() || step[name.size()] == '.' || step[name.size()] == '[';
+/// The step itself, or one within it: `CALL.GO` and `CALL[N=1].GO` are within `CALL`. A name that
+/// leaves out an instance, as `CALL.GO` does, means them all.
+bool is_within(std::string_view full_step, std::string_view full_name) {
+  const std::string step = upper_case(full_step), name = upper_case(full_name);
+  size_t at = 0;
+  for (const char letter : name) {
+    if (letter == '.' && at < step.size() && step[at] == '[') {
+      at = std::min(step.find(']', at), step.size() - 1) + 1;
+    }
+    if (at == step.size() || step[at++] != letter) return false;
+  }
+  return at == step.size() || step[at] == '.' || step[at] == '[';
+}
+
+/// `name` is `SYSPRINT`, or `GO.SYSPRINT` as a header has it.
+bool is_called(const OutputKey& key, std::string_view name) {
+  const size_t dot = name.rfind('.');
+  if (dot == std::string_view::npos) return upper_case(name) == upper_case(key.dd);
+  return is_within(key.step, name.substr(0, dot)) && is_called(key, name.substr(dot + 1));
 }
 
 /// Outputs get their ids as they are first stored, and a long one may overtake those before it.
@@ -56,8 +71,7 @@ Status sort_by_step(Database& database, std::vector<OutputRecord>& outputs) {
 
 bool OutputFilter::passes(const OutputKey& key) const {
   return (classes.empty() || upper_case(classes).find(key.output_class) != std::string::npos) &&
-         (step.empty() || is_within(key.step, step)) &&
-         (dd.empty() || upper_case(dd) == upper_case(key.dd));
+         (step.empty() || is_within(key.step, step)) && (dd.empty() || is_called(key, dd));
 }
 
 Result<std::vector<OutputRecord>> find_outputs(Database& database, JobId job,
