@@ -14,6 +14,8 @@
 #include <clang/Sema/Sema.h>
 #include <llvm/IR/Module.h>
 
+#include <map>
+
 #include "compiler/frontends/macro_shield.h"
 #include "compiler/frontends/module_symbols.h"
 #include "compiler/frontends/read_signature.h"
@@ -22,6 +24,8 @@
 
 namespace booth {
 namespace {
+
+constexpr std::string_view instance_prefix = "__booth_instance_";
 
 /// Clang's words, unless they would send the user the wrong way.
 std::string text_of(const clang::Diagnostic& diagnostic) {
@@ -35,6 +39,9 @@ std::string text_of(const clang::Diagnostic& diagnostic) {
   }
   llvm::SmallString<200> text;
   diagnostic.FormatDiagnostic(text);
+  if (text.str().contains(instance_prefix)) {
+    return "these template arguments fit no kernel of this name, or more than one";
+  }
   return std::string(text);
 }
 
@@ -109,27 +116,43 @@ class Reporter final : public clang::DiagnosticConsumer {
   bool ignoring_ = false;  ///< The latest diagnostic, and so its notes.
 };
 
-/// Adds the full name of each kernel template that the source declares within `scope`.
-void find_templates(const clang::DeclContext& scope, const std::string& prefix,
-                    std::set<std::string>& names) {
+/// By their full names.
+using Templates = std::multimap<std::string, const clang::FunctionTemplateDecl*>;
+
+/// Adds each kernel template that the source declares within `scope`.
+void find_templates(const clang::DeclContext& scope, const std::string& prefix, Templates& found) {
   for (const clang::Decl* declaration : scope.noload_decls()) {
     if (const auto* pattern = llvm::dyn_cast<clang::FunctionTemplateDecl>(declaration)) {
       if (pattern->getTemplatedDecl()->hasAttr<clang::CUDAGlobalAttr>()) {
-        names.insert(prefix + pattern->getNameAsString());
+        found.emplace(prefix + pattern->getNameAsString(), pattern);
       }
     } else if (const auto* inner = llvm::dyn_cast<clang::NamespaceDecl>(declaration)) {
       const bool is_written = !inner->isAnonymousNamespace() && !inner->isInline();
-      find_templates(*inner, is_written ? prefix + inner->getName().str() + "::" : prefix, names);
+      find_templates(*inner, is_written ? prefix + inner->getName().str() + "::" : prefix, found);
     } else if (const auto* block = llvm::dyn_cast<clang::LinkageSpecDecl>(declaration)) {
-      find_templates(*block, prefix, names);
+      find_templates(*block, prefix, found);
     }
   }
 }
 
+Templates templates_of(const clang::CompilerInstance& compiler) {
+  Templates found;
+  find_templates(*compiler.getASTContext().getTranslationUnitDecl(), "", found);
+  return found;
+}
+
 std::set<std::string> kernel_templates(const clang::CompilerInstance& compiler) {
   std::set<std::string> names;
-  find_templates(*compiler.getASTContext().getTranslationUnitDecl(), "", names);
+  for (const auto& [name, pattern] : templates_of(compiler)) names.insert(name);
   return names;
+}
+
+/// Such as "<class T, int K>".
+std::string parameters_text(const clang::FunctionTemplateDecl& pattern) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  pattern.getTemplateParameters()->print(stream, pattern.getASTContext(), true);
+  return llvm::StringRef(text).trim().str();
 }
 
 /// The template that `name` means, perhaps without its namespaces. If it could mean several, Clang
@@ -145,7 +168,7 @@ std::optional<std::string> template_meant(llvm::StringRef name,
   return meant;
 }
 
-std::string instance_variable(size_t index) { return fmt::format("__booth_instance_{}", index); }
+std::string instance_variable(size_t index) { return fmt::format("{}{}", instance_prefix, index); }
 
 /// At the end of the source, takes the address of each instance whose template is there.
 class InstancePragma final : public clang::PragmaHandler {
@@ -229,7 +252,7 @@ class GenerateUnit final : public clang::ASTFrontendAction {
   }
 
   void EndSourceFileAction() override {
-    if (listing_.failed()) return;
+    if (listing_.failed()) return explain_refused_instances();
     for (llvm::Function& function : *generator_->GetModule()) {
       const auto* declaration = llvm::dyn_cast_or_null<clang::FunctionDecl>(
           generator_->GetDeclForMangledName(function.getName()));
@@ -264,12 +287,32 @@ class GenerateUnit final : public clang::ASTFrontendAction {
     }
   }
 
+  const clang::VarDecl* variable_at(size_t index) const {
+    const clang::ASTContext& context = getCompilerInstance().getASTContext();
+    return context.getTranslationUnitDecl()
+        ->lookup(&context.Idents.get(instance_variable(index)))
+        .find_first<clang::VarDecl>();
+  }
+
+  void explain_refused_instances() {
+    const clang::CompilerInstance& compiler = getCompilerInstance();
+    std::set<std::string> refused;
+    for (size_t i = 0; i < request_.instances.size(); ++i) {
+      const clang::VarDecl* variable = variable_at(i);
+      if (!variable || !variable->isInvalidDecl()) continue;
+      const llvm::StringRef name = llvm::StringRef(request_.instances[i]).split('<').first;
+      refused.insert(template_meant(name, kernel_templates(compiler)).value_or(""));
+    }
+    for (const auto& [name, pattern] : templates_of(compiler)) {
+      if (!refused.contains(name)) continue;
+      listing_.note(place_of(pattern->getLocation(), compiler.getSourceManager()),
+                    fmt::format("{} takes {}", name, parameters_text(*pattern)));
+    }
+  }
+
   /// The kernel that the request's instance `index` came to mean here.
   const clang::Decl* instance_at(size_t index) const {
-    const clang::ASTContext& context = getCompilerInstance().getASTContext();
-    const auto* variable = context.getTranslationUnitDecl()
-                               ->lookup(&context.Idents.get(instance_variable(index)))
-                               .find_first<clang::VarDecl>();
+    const clang::VarDecl* variable = variable_at(index);
     const clang::APValue* address = variable ? variable->evaluateValue() : nullptr;
     if (!address) return nullptr;
     return address->getLValueBase().get<const clang::ValueDecl*>()->getCanonicalDecl();

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "runtime/steps/module_files.h"
 #include "spool/base/text.h"
 
@@ -37,9 +39,25 @@ Status compile_and_link(std::span<const CompileRequest> sources, Build& build, W
   return {};
 }
 
+/// The compiler knows an instance of a template only by its name.
+void name_steps_of_refused_instances(const Job& job, StepReport& report) {
+  const std::string listing = report.sysprint();
+  std::set<std::string_view> named;
+  for (const Step& step : job.steps) {
+    const auto* const run = std::get_if<RunStep>(&step.action);
+    if (run == nullptr || !named.insert(run->kernel).second ||
+        listing.find("run: " + run->kernel + ":") == std::string::npos) {
+      continue;
+    }
+    report.print_message(
+        fmt::format("{}:{}: note: step {} runs {}", step.file, step.line, step.name, run->kernel));
+  }
+}
+
 void conclude(Build& build, std::string inputs, const Step& step, Workspace& work,
               StepReport& report) {
   if (build.refused) {
+    name_steps_of_refused_instances(work.job, report);
     report.end_with(rc_error, report.sysprint());
     return;
   }

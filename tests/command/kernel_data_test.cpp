@@ -300,6 +300,57 @@ TEST_F(KernelData, ALoopEndsWhenAndWhereAPlainLoopWould) {
   EXPECT_EQ(booth.query("select count(*) from launches"), std::to_string(iterations));
 }
 
+TEST_F(KernelData, ALoopNeverTakesANaNOrItsCountForConvergence) {
+  const auto loop = [&](std::string_view until, std::string_view more = "") {
+    return troubles("__global__ void k(double* r) { r[0] /= 2; r[1] = sqrt(-r[0]); }",
+                    fmt::format(R"(
+  - {{name: L, loop: 5, set: {{TOL: 0.2}}, carry: {{A.r: A.r}}, until: "{}", {}
+     steps: [{{name: A, run: k, threads: 1, args: {{r: {{values: [1, 0]}}}}}}]}})",
+                                until, more));
+  };
+  for (const char* until : {"A.r[1]", "A.r[1] < 1", "not (A.r[1] > 1)", "max(0, A.r[1]) < 1",
+                            "A.r[1] ? 1 : 1", "A.r[1] < 1 or A.r[0] > 9"}) {
+    EXPECT_EQ(loop(until), "L=12") << until;
+    EXPECT_THAT(shown, HasSubstr("BTH0596E `until` met a NaN in iteration 1"));
+  }
+  for (const char* until :
+       {"isnan(2 * A.r[1])", "A.r[1] < 1 or isnan(A.r[1])", "A.r[0] < TOL", "A.r[0] == 1 / 32"}) {
+    EXPECT_EQ(loop(until), "none") << until << shown;
+  }
+  EXPECT_EQ(loop("A.r[0] < 0"), "L=4");
+  EXPECT_THAT(booth.output("L"), HasSubstr("BTH0597W `until` never held in 5 iterations"));
+  const std::string outcome = "select outcome from jobs order by id desc limit 1";
+  EXPECT_EQ(booth.query(outcome), "ok");
+  EXPECT_EQ(loop("A.r[0] < 0", "maxrc: 0,"), "L=4");
+  EXPECT_EQ(booth.query(outcome), "failed");
+}
+
+TEST_F(KernelData, ColumnsBindsTheArraysOfAnArchive) {
+  EXPECT_EQ(troubles(iterative, R"(
+  - {name: A, run: add, threads: 3, args: {n: 3, by: 1, x: {values: [1, 2, 3], save: a.npz}}})"),
+            "none");
+  EXPECT_EQ(troubles(iterative, R"(
+  - {name: A, run: add, threads: len(x), args: {columns: a.npz, n: len(x), by: 10}}
+  - {name: CHECK, validate: A.x, expect: [12, 13, 14]})"),
+            "none")
+      << shown;
+}
+
+TEST_F(KernelData, AnInstanceThatDoesNotFitShowsTheTemplateAndTheStep) {
+  troubles(iterative, "\n  - {name: GO, run: 'fewer<int, 4>', threads: 1}");
+  EXPECT_THAT(shown, AllOf(HasSubstr("template arguments fit no kernel"),
+                           HasSubstr("fewer takes <class T>"),
+                           HasSubstr("test.job:4: note: step GO runs fewer<int, 4>")));
+}
+
+TEST_F(KernelData, AStepOfAMatrixIsFoundInEveryInstance) {
+  troubles(
+      "\n  - {name: X, matrix: {N: [1, 1.5]}, steps: [{name: A, shell: echo $N}, "
+      "{name: AB, shell: echo no}]}");
+  EXPECT_EQ(booth.run({"spool", "--step", "x.a", "--dd", "SYSPRINT", "--raw"}).out, "1\n1.5\n");
+  EXPECT_EQ(booth.run({"spool", "--dd", "X[N=1.5].A.SYSPRINT", "--raw"}).out, "1.5\n");
+}
+
 TEST_F(KernelData, StepsOfALoopNeverChangeWhatAnotherStillNeeds) {
   // Each time x gains 1 and then 10, in place; SIDE and the checks use the values in between.
   EXPECT_EQ(troubles(iterative, R"(
