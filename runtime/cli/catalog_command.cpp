@@ -194,6 +194,7 @@ Result<const Action*> take_action(Request& request) {
     return actions.data();
   }
   std::vector<std::string> names;
+  names.reserve(actions.size());
   for (const Action& action : actions) names.emplace_back(action.name);
   return refusal("`{}` is not list, show, import, export, delete or limit{}", words[0],
                  as_clause(suggestion(words[0], names)));

@@ -263,7 +263,7 @@ TEST_F(Catalog, InstancesThatWouldUndoEachOtherFailTheJob) {
 }
 
 TEST_F(Catalog, ManyAppendsKeepTheirOrderInFewFiles) {
-  std::mt19937 random(7);
+  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): failures must repeat.
   std::string expected;
   for (int job = 0; job < 10; ++job) {
     Run run = start({dsn("LOG", mod)});
