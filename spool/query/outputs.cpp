@@ -34,7 +34,8 @@ bool is_within(std::string_view full_step, std::string_view full_name) {
     if (letter == '.' && at < step.size() && step[at] == '[') {
       at = std::min(step.find(']', at), step.size() - 1) + 1;
     }
-    if (at == step.size() || step[at++] != letter) return false;
+    if (at == step.size() || step[at] != letter) return false;
+    ++at;
   }
   return at == step.size() || step[at] == '.' || step[at] == '[';
 }

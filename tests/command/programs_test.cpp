@@ -94,7 +94,7 @@ steps:
 TEST_F(Programs, KeepTheirStatusThoughTheSubmitterIgnoresItsChildren) {
   booth.write("a.job", "{job: A, steps: [{name: A, shell: exit 3}]}");
   RunningCommand command(
-      {"/usr/bin/env", "--ignore-signal=CHLD", BOOTH_PROGRAM_DIR "/booth", "submit", "a.job"},
+      {"/usr/bin/env", "--ignore-signal=CHLD", (BOOTH_PROGRAM_DIR "/booth"), "submit", "a.job"},
       booth.path(), {"BOOTH_HOME=" + booth.home().string()});
   EXPECT_EQ(command.wait().status, 8);
   EXPECT_EQ(outcomes(), "A 3");
@@ -268,14 +268,14 @@ TEST_F(Programs, StoreAnyFileButCannotSpoilADataSetThatTheyRead) {
 TEST_F(Programs, NeverGetAnElementThatWasNotWritten) {
   const std::string touch = ", shell: touch ran, dd: {v: ";
   submit(
-      {"A, compile: {lang: cuda, source: '__global__ void k(int* n, float* x) "
-       "{ n[0] = n[2] = x[0] = x[1] = 3; }'}",
+      {("A, compile: {lang: cuda, source: '__global__ void k(int* n, float* x) "
+        "{ n[0] = n[2] = x[0] = x[1] = 3; }'}"),
        "B, run: k, threads: 1, args: {n: {shape: 3}, x: {shape: 4}}", "C" + touch + "{from: B.n}}",
        "D" + touch + "{from: B.x}}", "E" + touch + "{expr: B.n + 1}}",
        "F" + touch + "{from: B.n, type: f32}}",
        "G, exec: ['true'], dd: {v: {shape: 2, expr: 'B.x[i]'}}",
-       "L, loop: 2, carry: {P.v: K.n}, steps: [{name: P, exec: ['true'], dd: {v: {values: [1]}}}, "
-       "{name: K, run: k, threads: 1, args: {n: {shape: 3}, x: {shape: 2}}}]"});
+       ("L, loop: 2, carry: {P.v: K.n}, steps: [{name: P, exec: ['true'], dd: {v: {values: [1]}}}, "
+        "{name: K, run: k, threads: 1, args: {n: {shape: 3}, x: {shape: 2}}}]")});
   EXPECT_THAT(outcomes(), testing::StartsWith("A 0,B 0,C 12,D 12,E 12,F 12,G 0,L 12,"));
   EXPECT_FALSE(exists(booth.path() / "ran"));
   EXPECT_THAT(booth.output("C"),
@@ -285,14 +285,14 @@ TEST_F(Programs, NeverGetAnElementThatWasNotWritten) {
 }
 
 TEST_F(Programs, HandOnFilesThatAreNoArrays) {
-  submit({R"(A, shell: 'printf "a,b\n1,2\n" >$DD_r; cp $DD_r $DD_t; : >$DD_e', )"
-          "dd: {r: {}, t: {save: t.csv}, e: {}}",
-          "B, shell: 'cat $DD_x $DD_e; echo ${DD_y##*/}; echo 3,4 >>$DD_x', "
-          "dd: {x: {from: A.r}, y: {from: A.t}, e: {from: A.e}}",
+  submit({(R"(A, shell: 'printf "a,b\n1,2\n" >$DD_r; cp $DD_r $DD_t; : >$DD_e', )"
+           "dd: {r: {}, t: {save: t.csv}, e: {}}"),
+          ("B, shell: 'cat $DD_x $DD_e; echo ${DD_y##*/}; echo 3,4 >>$DD_x', "
+           "dd: {x: {from: A.r}, y: {from: A.t}, e: {from: A.e}}"),
           "C, copy: B.x, to: {path: x.txt}", "D, copy: A.r, to: {path: r.csv}",
           "E, copy: A.t, to: {dsn: T}",
-          "L, loop: 3, carry: {P.x: P.x}, steps: [{name: P, shell: 'echo more >>$DD_x', "
-          "dd: {x: {from: A.e}}}]",
+          ("L, loop: 3, carry: {P.x: P.x}, steps: [{name: P, shell: 'echo more >>$DD_x', "
+           "dd: {x: {from: A.e}}}]"),
           "M, copy: L.P.x, to: {path: more.log}"});
   EXPECT_EQ(outcomes(), "A 0,B 0,C 0,D 0,E 0,L 0,L.P 0,M 0");
   EXPECT_EQ(booth.output("B"), "a,b\n1,2\ny.csv\n");
@@ -311,15 +311,14 @@ TEST_F(Programs, HandOnFilesThatAreNoArrays) {
 }
 
 TEST_F(Programs, AFileIsNeverTakenForNumbersEvenAfterARestart) {
-  submit(
-      {"A, shell: 'printf a >$DD_r; printf \"x\\n1\\noops\\n\" >$DD_t', "
-       "dd: {r: {}, t: {save: t.csv}}",
-       "B, validate: A.r, expect: 97", "C, validate: A.t, expect: 1",
-       "D, exec: ['true'], dd: {x: {from: A.r, type: u8}}",
-       "E, exec: ['true'], dd: {x: {expr: A.r}}", "F, copy: A.r, to: {path: r.npy}",
-       "G, compile: {lang: cuda, source: '__global__ void k(unsigned char* x) {}'}",
-       "H, run: k, threads: 1, args: {x: {from: A.r}}",
-       "I, exec: [cat, $DD_x], dd: {x: {from: A.r}}"});
+  submit({("A, shell: 'printf a >$DD_r; printf \"x\\n1\\noops\\n\" >$DD_t', "
+           "dd: {r: {}, t: {save: t.csv}}"),
+          "B, validate: A.r, expect: 97", "C, validate: A.t, expect: 1",
+          "D, exec: ['true'], dd: {x: {from: A.r, type: u8}}",
+          "E, exec: ['true'], dd: {x: {expr: A.r}}", "F, copy: A.r, to: {path: r.npy}",
+          "G, compile: {lang: cuda, source: '__global__ void k(unsigned char* x) {}'}",
+          "H, run: k, threads: 1, args: {x: {from: A.r}}",
+          "I, exec: [cat, $DD_x], dd: {x: {from: A.r}}"});
   const std::string expected = "B 12,C 12,D 12,E 12,F 12,G 0,H 12,I 0";
   EXPECT_EQ(outcomes(), "A 0," + expected);
   EXPECT_THAT(booth.output("B"), HasSubstr("A.r is a file, not an array"));
