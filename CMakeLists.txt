@@ -17,8 +17,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Contraction is off so that generated data has the same bits on every machine.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
                     $<$<BOOL:${BOOTH_WERROR}>:-Werror>)
-# GCC 12 raises these falsely, in its own <string> and in Clang's headers.
-add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-nonnull>")
+# GCC 12 raises these falsely, in its own <string> and <optional>, and in Clang's headers.
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-nonnull;-Wno-maybe-uninitialized>")
 include_directories(${PROJECT_SOURCE_DIR})
 
 find_path(FMT_HEADERS fmt/core.h REQUIRED)

@@ -339,7 +339,7 @@ steps: [{name: C, compile: k.cu}, {name: GO, run: k, grid: 1, block: 1, repeat: 
   ASSERT_EQ(shell("for i in 1 2 3; do $B submit -d timed.job; done; $B wait").status, 0);
   // Launches that overlapped would add up to more than the time that passed.
   EXPECT_EQ(booth.query(R"(select count(*), sum(seconds) < 86400 *
-      (select julianday(max(ended)) - julianday(min(started)) from jobs) from launches)"),
+      (select julianday(max(ended)) - julianday(min(started)) from jobs) as apart from launches)"),
             "81,1");
 }
 
