@@ -209,8 +209,9 @@ void ActionText::write(const RunStep& step) const {
       write_arguments(step.arguments);
     });
   }
-  if (!step.globals.empty())
+  if (!step.globals.empty()) {
     out.key("globals").nest(Kind::table, [&] { write_arguments(step.globals); });
+  }
 }
 
 void ActionText::write(const ValidateStep& step) const {

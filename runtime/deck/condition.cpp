@@ -143,8 +143,9 @@ void ConditionEvaluator::report_word(uint32_t at, const Operand& word) const {
 
 std::optional<Expression> parse_condition(DeckValue value, std::string_view what,
                                           Reporter& reporter, const IsStep& is_step) {
-  if (value.is(Node::Kind::scalar))
+  if (value.is(Node::Kind::scalar)) {
     return read_expression(value.node->text, value, reporter, is_step);
+  }
   if (read_text(value, what, reporter)) {
     value.scope->report(reporter, place_of(*value.node), Mistake::wrong_form,
                         fmt::format("{} needs a value", what));

@@ -152,8 +152,9 @@ void write_scheduling(Outline& out, const Job& job) {
   if (job.priority != defaults.priority) write_number(out.key("priority"), job.priority);
   if (job.cores != defaults.cores) write_number(out.key("cores"), job.cores);
   if (job.keep != defaults.keep) out.key("keep").text(job.keep == Keep::all ? "all" : "none");
-  if (job.typrun != defaults.typrun)
+  if (job.typrun != defaults.typrun) {
     out.key("typrun").text(job.typrun == Typrun::scan ? "scan" : "hold");
+  }
   if (job.after.empty()) return;
   out.key("after").nest(Kind::list, [&] {
     for (const Predecessor& earlier : job.after) write_predecessor(out, earlier);

@@ -150,8 +150,9 @@ std::vector<NamedValue> Fields::entries(std::string_view key) const {
       });
     });
     all.reserve(all.size() + map.node->entries.size());
-    for (const Node::Entry& entry : map.node->entries)
+    for (const Node::Entry& entry : map.node->entries) {
       all.push_back({entry.key, map.at(entry.value)});
+    }
   }
   return all;
 }

@@ -22,8 +22,9 @@ std::vector<Mention> mentions_in(DeckValue after, MemberReader& reader) {
     const Fields fields(item, {"`after`", "jobs when"}, reader.reporter);
     const bool any_outcome =
         reader.keyword(fields["when"], {"`when`", "ended succeeded ok"}) == "ended";
-    for (const DeckValue name : items_of(fields.required("jobs")))
+    for (const DeckValue name : items_of(fields.required("jobs"))) {
       mentions.push_back({name, any_outcome});
+    }
   }
   return mentions;
 }

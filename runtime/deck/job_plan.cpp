@@ -23,8 +23,9 @@ Route read_route(const std::string& pattern, DeckValue target, MemberReader& rea
     route.output_class = reader.class_name(
         fields["path"] ? fields["class"] : fields.required("class"), "an output class");
     route.path = reader.path(fields["path"], "`path`").value_or("");
-    if (!route.path.empty())
+    if (!route.path.empty()) {
       reader.files.note(FileUses::Kind::routed, route.path, *fields["path"].node);
+    }
   } else if (const std::optional<std::string> word = reader.text(target, "a route")) {
     if (word->size() == 1) {
       route.output_class = reader.class_name(target, "an output class");

@@ -50,7 +50,8 @@ void MatrixUses::report_unused(DeckValue matrix, std::span<const Step> steps,
                                std::vector<std::string> meant, MemberReader& reader) const {
   std::erase_if(meant, [&](const std::string& name) { return is_used_.contains(name); });
   for (const auto& [name, is_used] : is_used_) {
-    if (is_used) continue;
+    // With nothing that it could stand for, it only repeats the call.
+    if (is_used || meant.empty()) continue;
     const std::string nearest = nearest_spelling(name, meant).value_or("");
     if (may_reach_script(name, nearest, steps)) continue;
     reader.report(

@@ -92,8 +92,9 @@ Result<const Node*> NamedFiles::document(uint32_t file, uint32_t index) {
     return error("the stored deck is damaged");
   }
   const Node*& document = decks_[file]->documents[index];
-  if (document == nullptr)
+  if (document == nullptr) {
     document = BOOTH_TRY(unpack_document(packed_[file][index], *decks_[file]));
+  }
   return document;
 }
 

@@ -43,8 +43,9 @@ constexpr std::array<Safety, 256> safeties = [] {
   std::array<Safety, 256> table{};
   for (const char letter : std::string_view(" .+-*=()")) table[letter] = safe_within;
   for (const char letter : std::string_view("_/0123456789")) table[letter] = safe_first;
-  for (int letter = 0; letter < 26; ++letter)
+  for (int letter = 0; letter < 26; ++letter) {
     table['a' + letter] = table['A' + letter] = safe_first;
+  }
   return table;
 }();
 
@@ -146,8 +147,9 @@ void Outline::strict_text(std::string_view value) {
 void Outline::number(std::string_view digits) { scalar(digits, false); }
 
 Outline::Level Outline::begin(Kind kind) {
-  if (json_ || on_one_line())
+  if (json_ || on_one_line()) {
     kind = kind == Kind::table || kind == Kind::map ? Kind::map : Kind::list;
+  }
   Level inner{kind, level_.indent + 2};
   if (kind >= Kind::map) {
     begin_value();

@@ -77,8 +77,9 @@ ArgumentsReader::Entry* ArgumentsReader::add(const std::string& name, DeckValue 
   } else if (has_key(value, "fields")) {
     entry.kind = Entry::Kind::structure;
     const Fields fields(value, {"a struct", "fields"}, reader_.reporter);
-    for (const auto& [key, field] : fields.entries("fields"))
+    for (const auto& [key, field] : fields.entries("fields")) {
       add_field(key->text, field, entry, depth);
+    }
   } else if (has_map_within(*value.node)) {
     // An array of structs or pointers is a struct whose fields are numbered.
     entry.kind = Entry::Kind::structure;
@@ -92,8 +93,9 @@ ArgumentsReader::Entry* ArgumentsReader::add(const std::string& name, DeckValue 
 void ArgumentsReader::add_field(const std::string& name, DeckValue value, Entry& structure,
                                 int depth) {
   if (is_full_) return;
-  if (Entry* const field = add(name, value, &structure, depth + 1))
+  if (Entry* const field = add(name, value, &structure, depth + 1)) {
     structure.fields.push_back(field);
+  }
 }
 
 // Among the user's siblings first, then outwards. Numbers are passed over, and an alias never

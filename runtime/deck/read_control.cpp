@@ -47,10 +47,12 @@ std::optional<uint64_t> read_output_limit(DeckValue value, MemberReader& reader)
 
 Inherited read_inherited(const Fields& fields, Inherited outer, MemberReader& reader) {
   if (const DeckValue time = fields["time"]) outer.time = reader.duration(time);
-  if (const DeckValue region = fields["region"])
+  if (const DeckValue region = fields["region"]) {
     outer.region_bytes = reader.bytes(region, "`region`");
-  if (const DeckValue lines = fields["outlim"])
+  }
+  if (const DeckValue lines = fields["outlim"]) {
     outer.output_lines = read_output_limit(lines, reader);
+  }
   if (const DeckValue sysout = fields["sysout"]) {
     outer.sysout = reader.class_name(sysout, "an output class").value_or(outer.sysout);
   }
@@ -76,8 +78,9 @@ bool check_abend_code(const std::string& code, DeckValue value, const Place& pla
 
 Control read_control(const Fields& fields, MemberReader& reader) {
   Control control;
-  if (const DeckValue condition = fields["if"])
+  if (const DeckValue condition = fields["if"]) {
     control.condition = read_step_condition(condition, reader);
+  }
   if (const DeckValue continues = fields["continue"]) {
     control.continues = reader.truth(continues, "`continue`").value_or(false);
   }

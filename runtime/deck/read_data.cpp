@@ -67,8 +67,9 @@ FileData read_file_data(const Fields& fields, DataRole role, MemberReader& reade
                     .value_or(""),
                 reader.text(column, "`column`").value_or("")};
   if (file.path.empty()) return file;
-  if (role == DataRole::reference)
+  if (role == DataRole::reference) {
     reader.files.note(FileUses::Kind::reference, file.path, *path.node);
+  }
   const bool opens = reader.require_usable(path, file.path, as_it_is ? Use::anything : Use::file);
   if (column && !has_columns(file.path)) {
     reader.report(column, Mistake::conflict, "`column` is for a .csv, .tsv or .npz file");

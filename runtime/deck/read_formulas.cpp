@@ -66,8 +66,9 @@ bool MemberReader::resolve_names(Expression& expression, const Text& text, DeckV
       const bool is_buffer = bare && dotted && names.earlier_buffers;
       resolved = false;
       if (is_buffer &&
-          !find_buffer(name, text.origin_at(term.offset), value, place, Subject::named))
+          !find_buffer(name, text.origin_at(term.offset), value, place, Subject::named)) {
         continue;
+      }
       value.scope->report(
           reporter, place, Mistake::bad_expression, fmt::format("{} has no value here", name),
           !is_buffer ? hint_for_name(name, *value.scope, names)

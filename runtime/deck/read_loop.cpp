@@ -32,8 +32,10 @@ std::optional<Formula> read_until(DeckValue value, MemberReader& reader) {
   if (const auto* const expression = std::get_if<Expression>(&parsed)) {
     std::set<uint32_t, std::greater<>> symbols;
     for (const Term& term : expression->terms) {
-      if (term.kind == Term::Kind::name && value.scope->find(expression->spelling(term)) != nullptr)
+      if (term.kind == Term::Kind::name &&
+          value.scope->find(expression->spelling(term)) != nullptr) {
         symbols.insert(term.offset);
+      }
     }
     for (const uint32_t offset : symbols) spelt.text.insert(offset, "$");
   }

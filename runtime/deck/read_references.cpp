@@ -176,8 +176,9 @@ std::optional<BufferName> MemberReader::buffer_of(size_t owner, BufferName name,
                        : host != nullptr && std::ranges::count(host->files, name.argument,
                                                                &DataDefinition::name) > 0;
   if (exists) {
-    if (subject != Subject::named)
+    if (subject != Subject::named) {
       last_uses_[name] = {owner, outermost_loop.value_or(steps.size())};
+    }
     return name;
   }
   if (argument != nullptr && !std::holds_alternative<StructValue>(argument->value)) {

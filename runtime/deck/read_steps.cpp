@@ -132,8 +132,9 @@ class StepsReader {
   }
 
   Action read_action(Verb::Kind kind, const Fields& fields) {
-    if (kind == Verb::Kind::compile || kind == Verb::Kind::link)
+    if (kind == Verb::Kind::compile || kind == Verb::Kind::link) {
       reader_.latest_module = next_index();
+    }
     switch (kind) {
       case Verb::Kind::compile: return read_compile(fields, reader_);
       case Verb::Kind::link: return read_link(fields, reader_);
@@ -235,7 +236,9 @@ class StepsReader {
     overrides_.end_call(begun, first_step);
     if (matrix == nullptr) return;
     parameters_.clear();
-    for (const SymbolBinding& parameter : scope.bindings) parameters_.emplace_back(parameter.name);
+    for (const SymbolBinding& parameter : scope.bindings) {
+      if (parameter.value.scope == &scope) parameters_.emplace_back(parameter.name);
+    }
   }
 
   // Nothing that an instance compiles or saves is seen as its neighbours' own.
@@ -319,7 +322,7 @@ class StepsReader {
   const ProcedureFolders& folders_;
   MemberReader& reader_;
   Overrides overrides_;
-  std::vector<std::string> parameters_;  // Of the procedure of the instance that ended last.
+  std::vector<std::string> parameters_;  // Left at their defaults, in the instance that ended last.
   size_t step_count_ = 0;
   uint64_t combination_count_ = 0;
 };

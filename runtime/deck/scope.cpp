@@ -171,8 +171,9 @@ SymbolBinding* Scope::find(std::string_view name) {
   const auto found = std::ranges::find(bindings, name, &SymbolBinding::name);
   SymbolBinding* const own = found == bindings.end() ? nullptr : &*found;
   if (own != nullptr && own->is_used != nullptr) *own->is_used = true;
-  if (caller == nullptr || (own != nullptr && own->state != SymbolBinding::State::reading))
+  if (caller == nullptr || (own != nullptr && own->state != SymbolBinding::State::reading)) {
     return own;
+  }
   SymbolBinding* const outer = caller->find(name);
   return outer != nullptr ? outer : own;
 }

@@ -59,8 +59,9 @@ const StepNames::Named* StepNames::find(std::string_view name, const Scope* from
                                         Wanted wanted) const {
   for (; from != nullptr; from = from->caller) {
     if (from->caller != nullptr && from->caller->prefix == from->prefix) continue;
-    if (const Named* found = find_full(std::string(from->prefix).append(name), wanted))
+    if (const Named* found = find_full(std::string(from->prefix).append(name), wanted)) {
       return found;
+    }
   }
   return name.starts_with('.') ? find_full(std::string(name.substr(1)), wanted) : nullptr;
 }
