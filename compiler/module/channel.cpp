@@ -77,8 +77,9 @@ Error failure_from(std::string_view said) {
   Error failure = error("BTH0690E the compiler failed: {}",
                         said.empty() ? "booth-cc ended without an answer" : said);
   // It was killed from outside, which says nothing of the source.
-  if (said.empty() || said.find(fmt::format("of signal {} ", SIGKILL)) != said.npos)
+  if (said.empty() || said.find(fmt::format("of signal {} ", SIGKILL)) != said.npos) {
     failure.number = EOWNERDEAD;
+  }
   return failure;
 }
 

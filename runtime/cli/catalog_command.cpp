@@ -143,8 +143,9 @@ Status delete_one(const Request& request) {
 std::optional<uint32_t> limit_from(const std::string& text) {
   uint32_t limit = 0;
   const char* const end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, limit).ptr != end || limit < 1 || limit > highest_limit)
+  if (std::from_chars(text.data(), end, limit).ptr != end || limit < 1 || limit > highest_limit) {
     return {};
+  }
   return limit;
 }
 
@@ -152,8 +153,9 @@ Status limit(const Request& request) {
   std::string name = request.operands[0], number = request.operands[1];
   if (!limit_from(number) && limit_from(name)) std::swap(name, number);
   const std::optional<uint32_t> most = limit_from(number);
-  if (!most)
+  if (!most) {
     return refusal("`{}` is not a limit: that is 1 to {} generations", number, highest_limit);
+  }
   const DatasetReference reference = BOOTH_TRY(reference_from(name));
   const bool existed = BOOTH_TRY(is_catalogued(request.store.database(), name));
   put_alteration(request, reference.name,

@@ -144,8 +144,9 @@ Status export_dataset(const Dataset& dataset, const Path& folder, const std::str
                              ? format == DataFormat::bin
                              : !format || format == own ||
                                    (!own && (format == DataFormat::bin || is_table(file.string())));
-  if (!converts(options) && (as_npy || as_stored))
+  if (!converts(options) && (as_npy || as_stored)) {
     return export_bytes(dataset, folder, file, as_npy);
+  }
   return export_converted(dataset, folder, label, file, options);
 }
 

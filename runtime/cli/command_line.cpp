@@ -66,9 +66,10 @@ void add_wait_options(CLI::App& command, WaitArguments& arguments, bool may_deta
   CLI::Option* junit =
       command.add_option("--junit", arguments.junit, "Also write a JUnit XML report")
           ->type_name("FILE");
-  if (may_detach)
+  if (may_detach) {
     command.add_flag("-d,--detach", arguments.detach, "Print the jobs' ids, and do not wait")
         ->excludes(junit);
+  }
 }
 
 void add_submit(CLI::App& app, DeckArguments& arguments) {
@@ -318,8 +319,9 @@ Result<ExitStatus> run_command_line(int count, const char* const* words) {
   const auto named =
       std::ranges::find(commands, std::string_view(count > 1 ? words[1] : ""), &Command::name);
   for (const Command& command :
-       named == commands.end() ? std::span<const Command>(commands) : std::span(named, 1))
+       named == commands.end() ? std::span<const Command>(commands) : std::span(named, 1)) {
     command.describe();
+  }
   simplify_help(app);
   app.footer(R"(Examples:
   booth submit jobs/first.job
@@ -337,8 +339,9 @@ Each command has a --help. Results are kept in $BOOTH_HOME, by default ~/.local/
     return report_parse_end(app, end);
   }
   for (const Command& command : commands) {
-    if (!app.get_subcommands().empty() && app.get_subcommands()[0]->get_name() == command.name)
+    if (!app.get_subcommands().empty() && app.get_subcommands()[0]->get_name() == command.name) {
       return command.run();
+    }
   }
   put(app.help(), stderr);
   return ExitStatus::wrong_command_line;

@@ -96,8 +96,9 @@ class Parser {
     }
     const std::string_view next = rest();
     if (next.starts_with('"') || next.starts_with('\'')) return quoted();
-    if (next.starts_with('$'))
+    if (next.starts_with('$')) {
       return add(take(Term::Kind::name, std::max<size_t>(name_width(0), 1)));
+    }
     if (next.empty() || !is_word(next[0])) return fail("a value is expected here");
     const bool numeric =
         is_digit(next[0]) || (next[0] == '.' && next.size() > 1 && is_digit(next[1]));

@@ -73,8 +73,9 @@ bool RowReader::next(Row& row) {
 size_t most_rows(std::string_view text) {
   const char end = text.find('\n') != std::string_view::npos ? '\n' : '\r';
   size_t rows = 1;
-  for (size_t at = text.find(end); at != std::string_view::npos; at = text.find(end, at + 1))
+  for (size_t at = text.find(end); at != std::string_view::npos; at = text.find(end, at + 1)) {
     ++rows;
+  }
   return rows;
 }
 

@@ -60,8 +60,9 @@ std::string wanted_for(const Parameter& part, bool is_buffer) {
     return "a list of its elements, each written as a map";
   }
   if (!part.type && part.members.empty()) return "{fields: {}}, which makes it zero";
-  if (!part.type)
+  if (!part.type) {
     return fmt::format("its fields, as {{fields: {{{}: ...}}}}", part.members[0].name);
+  }
   return std::string(part.components > 1 ? "a list of numbers" : "a number") +
          (is_buffer ? ", not a buffer" : "");
 }

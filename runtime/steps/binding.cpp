@@ -214,8 +214,9 @@ Result<SharedContents> Binding::lent(BoundValue& value) {
   }
   if (!data.shape.empty()) {
     BOOTH_TRY(needs_work(value.shape_inputs, false));
-    if (BOOTH_TRY(evaluate_shape(data.shape, context_)) != earlier->shape())
+    if (BOOTH_TRY(evaluate_shape(data.shape, context_)) != earlier->shape()) {
       return SharedContents();
+    }
   }
   return work_.loop != nullptr && work_.loop->buffers().has(from) ? work_.loop->buffers().use(from)
                                                                   : earlier;

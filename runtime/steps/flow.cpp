@@ -79,11 +79,18 @@ Flow::Admission Flow::admit(const Control& control, const Gate& gate) const {
   const std::optional<StepCondition>& condition = control.condition;
   if (gate.halted && !(condition && condition->names_outcome)) return {StepState::flushed};
   if (!condition) return {};
+  Status looked_up;
+  const auto exists = [&](const DatasetReference& name) {
+    const Result<bool> found = work_.datasets.exists(name);
+    if (!found) looked_up = found.error();
+    return found && *found;
+  };
   const Result<bool> holds = condition->holds(
       {.so_far = so_far_,
        .of_steps = [&](StepRange steps) { return outcomes_of(history_, steps, true); },
        .has = [](const std::string& device) { return device == "cpu"; },
-       .exists = [&](const DatasetReference& name) { return work_.datasets.exists(name); }});
+       .exists = exists});
+  if (!looked_up) return {StepState::ended, looked_up.error().message, true};
   if (!holds) return {StepState::ended, holds.error().message, true};
   if (*holds) return {};
   return {StepState::skipped, fmt::format("`{}` is false", condition->text)};

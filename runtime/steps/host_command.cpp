@@ -130,8 +130,9 @@ class CommandBuilder {
       return {};
     }
     if (is_given(name)) return {};
-    if (name == "PATH")
+    if (name == "PATH") {
       notes_ += "BTH0812W the symbol PATH is also where bash looks for programs\n";
+    }
     const size_t bytes = name.size() + 1 + value.size();
     if (bytes <= longest_string && symbol_bytes_ + bytes <= most_symbol_bytes) {
       symbol_bytes_ += bytes;

@@ -107,8 +107,9 @@ Result<std::vector<Symbol>> HostFiles::prepare() {
   for (Entry& entry : entries_) {
     const std::string& name = entry.definition->name;
     work_.buffers.erase({step_.name, name});
-    if (is_kept(entry, true) && entry.before)
+    if (is_kept(entry, true) && entry.before) {
       work_.buffers[{step_.name, name, true}] = entry.before;
+    }
     if (!is_kept(entry, false) && !is_delivered(entry.definition->data)) entry.before = nullptr;
   }
   return variables;

@@ -76,10 +76,12 @@ const NameView* JobDatasets::view_of(const std::string& name) const {
   return found != view_.names.end() && found->name == name ? &*found : nullptr;
 }
 
-bool JobDatasets::exists(const DatasetReference& reference) const {
+Result<bool> JobDatasets::exists(const DatasetReference& reference) const {
   const NameView* const view = view_of(reference.name);
   if (view == nullptr || reference.generation > 0) return false;
   if (view->is_group && !reference.names_generation()) return view->generations > 0;
+  const Status fits = check_kind(reference, view->is_group, !view->slots.empty());
+  if (!fits) return error("BTH0903E {}", fits.error().message);
   return std::ranges::any_of(view->slots, [&](const Slot& slot) {
     return slot.is_called(reference) && !slot.dataset.pieces.empty();
   });

@@ -15,8 +15,8 @@ class JobDatasets {
   JobDatasets() = default;
   JobDatasets(Path catalog_folder, int64_t job, CatalogView view);
 
-  /// As things stood when the job started.
-  bool exists(const DatasetReference& reference) const;
+  /// As things stood when the job started. A plain data set has no generations to ask about.
+  Result<bool> exists(const DatasetReference& reference) const;
 
   /// What the step that has just run wants done. Later steps see it from now on.
   std::vector<DatasetChange> take_changes();

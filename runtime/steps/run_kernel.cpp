@@ -89,8 +89,9 @@ class KernelRun {
     for (size_t index = 0; index < values.size(); ++index) {
       BoundValue& value = values[index];
       if (!value.contents) continue;
-      if (value.is_kept_before)
+      if (value.is_kept_before) {
         BOOTH_TRY(keep({step_.name, value.leaf.name, true}, value.contents));
+      }
       buffers_.push_back({value, prepared_.use_of(index),
                           value.is_kept || is_delivered(*value.data), prepared_.lineage_of(index),
                           std::move(value.contents)});

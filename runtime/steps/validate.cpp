@@ -19,8 +19,9 @@ Result<Verdict> verdict_of(const ValidateStep& action, const Step& step, Workspa
   if (!result) return error("BTH0521E {}", result.error().message);
   const auto* expect = &std::get<DataDescription>(action.expect);
   std::optional<DataDescription> opened;
-  if (expect->dataset)
+  if (expect->dataset) {
     expect = &opened.emplace(BOOTH_TRY(open_description(*expect, step, work, report)));
+  }
   return validate_buffer(**result, action.subject, *expect, action.tolerance, context);
 }
 

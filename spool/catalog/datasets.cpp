@@ -15,8 +15,9 @@ constexpr std::string_view name_characters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ01234567
 std::optional<int64_t> whole_number(std::string_view digits) {
   int64_t number = 0;
   const auto [stop, status] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  if (status != std::errc() || stop != digits.data() + digits.size() || digits.starts_with('-'))
+  if (status != std::errc() || stop != digits.data() + digits.size() || digits.starts_with('-')) {
     return std::nullopt;
+  }
   return number;
 }
 

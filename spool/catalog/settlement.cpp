@@ -35,8 +35,9 @@ class Settler {
  public:
   Settler(Store& store, JobId job, Claims claims)
       : database_(store.database()), writer_(store), job_(job), claims_(std::move(claims)) {
-    for (NameView& view : claims_.view.names)
+    for (NameView& view : claims_.view.names) {
       endings_.emplace(view.name, Ending{view, Draft(view)});
+    }
     for (size_t index = 0; index < claims_.view.changes.size(); ++index) {
       const DatasetChange& change = claims_.view.changes[index];
       const auto found = endings_.find(change.name);

@@ -81,8 +81,9 @@ TEST_F(CatalogCommand, OnlyGoodNightsBecomeTheBaseline) {
 TEST_F(CatalogCommand, TheManualsDeckRuns) {
   const std::string page = *read_file(source / "docs/catalog.md");
   const size_t start = page.find("job: ");
-  for (int night = 0; night < 2; ++night)
+  for (int night = 0; night < 2; ++night) {
     passes(page.substr(start, page.find("```", start) - start));
+  }
   EXPECT_EQ(booth.query("select job, mismatches from validations"), "2,0");
 }
 

@@ -79,6 +79,14 @@ TEST_F(Flow, JobWhoseStepsAreAllSkippedHasNotPassed) {
   EXPECT_FALSE(std::filesystem::exists(booth.path() / "ran"));
 }
 
+TEST_F(Flow, AskingForAGenerationOfAPlainDataSetIsAnErrorAndNoSkip) {
+  ASSERT_EQ(booth.run({"catalog", "import", "PLAIN", "k.cu"}).status, 0);
+  submit(
+      "\n  - {name: NONE, shell: 'true', if: exists(OTHER(0))}\n  - {name: A, shell: 'true', if: "
+      "exists(PLAIN(0))}");
+  EXPECT_EQ(steps(), "NONE=skipped A=12!");
+}
+
 TEST_F(Flow, SkippedStepsBufferIsAnError) {
   submit(R"(
   - {name: COMP, compile: k.cu}

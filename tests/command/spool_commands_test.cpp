@@ -92,8 +92,9 @@ TEST_F(SpoolCommands, StatusWritesJunit) {
 
 TEST_F(SpoolCommands, PurgeTakesTheOldestThatHaveEnded) {
   ASSERT_EQ(submit_shell("HELD", "true", {"--hold", "--detach"}), 0);
-  for (const char* name : {"OLD", "NEWER", "NEWEST"})
+  for (const char* name : {"OLD", "NEWER", "NEWEST"}) {
     ASSERT_EQ(submit_shell(name, "seq 300000"), 0);
+  }
   EXPECT_EQ(booth.run({"purge"}).status, 2);
   EXPECT_EQ(booth.run({"purge", "OLD", "NOSUCH"}).status, 2);
   EXPECT_EQ(booth.run({"purge", "--keep-size", "lots"}).status, 2);
@@ -129,8 +130,9 @@ TEST_F(SpoolCommands, SpoolOnAFullDiskOpensAndCanBePurged) {
         head -c 3000000 /dev/zero >home/more && booth query --csv 'pragma integrity_check')",
                                             {"/usr/bin/unshare", "--map-root-user", "--mount"})
                                    .wait();
-  if (!result.out.starts_with("mounted"))
+  if (!result.out.starts_with("mounted")) {
     GTEST_SKIP() << "cannot mount a small disk: " << result.err;
+  }
   EXPECT_THAT(result.out, HasSubstr("JOB00001 LONG  ok")) << result.err;
   EXPECT_THAT(result.out, HasSubstr("Purged 1 job")) << result.err;
   EXPECT_THAT(result.out, ::testing::EndsWith("\nok\n")) << result.err;

@@ -80,8 +80,9 @@ TEST_F(Spool, ViewSplitsTextWhateverItsBackslashes) {
   const std::vector<std::string> pieces = {"\\", "n", "\n", "\"", "u005c", ",", "\x1b", "\r", "😀"};
   for (int round = 0; round < 200; ++round) {
     std::string text = round == 0 ? "\n" : "";
-    for (int count = round % 30; count >= 0 && round > 0; --count)
+    for (int count = round % 30; count >= 0 && round > 0; --count) {
       text += pieces[random() % pieces.size()];
+    }
     const JobId job = add_job();
     ASSERT_TRUE(append(job, sysprint, "", text));
     std::vector<std::string> expected, lines;
@@ -147,8 +148,9 @@ TEST_F(Spool, FullDatabaseIsReportedAsAFullDisk) {
 
 TEST_F(Spool, OutputsComeInTheOrderOfTheirSteps) {
   const JobId job = add_job({.steps = {{"ONE"}, {"TWO"}}});
-  for (const char* step : {"TWO", "ONE", ""})
+  for (const char* step : {"TWO", "ONE", ""}) {
     ASSERT_TRUE(append(job, {step, "X", "A"}, "", step + "."s));
+  }
   EXPECT_EQ(printed(job, {}, OutputForm::raw), ".ONE.TWO.");
 }
 

@@ -166,8 +166,8 @@ TEST_F(Catalog, GenerationNumbersHoldForTheWholeJob) {
   EXPECT_EQ(
       run.read(dsn("G(-2)")),
       "BTH0901E G(-2) does not exist: the group has 2 generations, and the latest is G.G0002V00");
-  EXPECT_TRUE(run.datasets.exists(dsn("G(-1)")));
-  EXPECT_FALSE(run.datasets.exists(dsn("G(+1)")));
+  EXPECT_TRUE(*run.datasets.exists(dsn("G(-1)")));
+  EXPECT_FALSE(*run.datasets.exists(dsn("G(+1)")));
   EXPECT_EQ(contents(), "G.G0001V00=one G.G0002V00=two");
   run.end(true);
   EXPECT_EQ(contents(), "G.G0001V00=one G.G0002V00=two G.G0003V00=three G.G0004V00=four");
@@ -325,7 +325,7 @@ TEST_F(Catalog, ARestartNeverReadsAnotherGenerationInPlaceOfOneThatIsGone) {
   store_one(dsn("G(+1)", fresh), "2");
   *limit_group(store, "G", 1);
   Run again = run.restart(0);
-  EXPECT_TRUE(again.datasets.exists(dsn("G(0)")));  // Or the comparison would be skipped.
+  EXPECT_TRUE(*again.datasets.exists(dsn("G(0)")));  // Or the comparison would be skipped.
   EXPECT_THAT(again.read(dsn("G(0)")), HasSubstr("BTH0907E G.G0001V00 has been rolled off"));
 }
 
