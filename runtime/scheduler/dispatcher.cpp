@@ -13,13 +13,13 @@
 namespace booth {
 namespace {
 
-// A job may start only once the disk knows that it may have. So that one sync serves many, as many
-// jobs are claimed ahead as started in about this time; a power cut ends those S2F3 too.
+// A job may start only once the disk knows that it may have. So that one sync serves many, twice
+// as many jobs are claimed ahead as started in about this time; a power cut ends those S2F3 too.
 constexpr std::chrono::milliseconds claim_period{100};
 constexpr size_t most_claimed_ahead = 1024;
 
 // So that an initiator which falls free meanwhile waits no longer than a small job takes.
-constexpr size_t stints_in_a_slice = 2;
+constexpr size_t stints_in_a_slice = 1;
 constexpr unsigned most_mishaps = 8;
 // With no initiator to be had for this long, jobs abend rather than wait for ever.
 constexpr std::chrono::seconds longest_stall{10};
@@ -83,8 +83,9 @@ Result<bool> Dispatcher::claim(JobId job) {
   }
   ++recent_starts_;
   if (queue_.find(job)->claimed) return true;
-  const size_t ahead =
-      recent_starts_ > queue_.slots().cores() ? std::min(recent_starts_, most_claimed_ahead) : 0;
+  const size_t ahead = recent_starts_ > queue_.slots().cores()
+                           ? std::min(2 * recent_starts_, most_claimed_ahead)
+                           : 0;
   const JobRange claimed{job, queue_.claim(job, ahead)};
   if (claimed.size() > 1) claimed_ahead_.emplace_back(now, claimed);
   BOOTH_TRY(BOOTH_TRY(books_.store())->claim_jobs(claimed.first, claimed.last, this_boot()));
@@ -218,7 +219,9 @@ Result<bool> Dispatcher::read(Initiator& initiator, size_t most_stints) {
       if (const auto* ended = std::get_if<StintEnded>(&*news)) end = *ended;
       initiator.observe(*news);
       if (std::holds_alternative<StepEnded>(*news)) running_[(*entry)->job].mishaps = 0;
-      makes_sense = BOOTH_TRY(BOOTH_TRY(books_.ledger((*entry)->job))->add(*std::move(news)));
+      Ledger& ledger = *BOOTH_TRY(books_.ledger((*entry)->job));
+      if (end) ledger.may_have_datasets = !queue_.needs_of((*entry)->job).datasets.empty();
+      makes_sense = BOOTH_TRY(ledger.add(*std::move(news)));
     }
     if (!makes_sense) {
       initiator.kill(

@@ -170,8 +170,11 @@ Status Ledger::end(JobEnd end, bool keeps_results) {
     end = {JobOutcome::abend, rc_error, "SB37", lost_output};
     BOOTH_TRY(log(end.cause));
   }
-  Settlement settlement =
-      BOOTH_TRY(settle_datasets(*store_, record_.id, end.outcome == JobOutcome::ok, keeps_results));
+  Settlement settlement;
+  if (may_have_datasets) {
+    settlement = BOOTH_TRY(
+        settle_datasets(*store_, record_.id, end.outcome == JobOutcome::ok, keeps_results));
+  }
   for (const std::string& message : settlement.messages) BOOTH_TRY(log(message));
   if (!settlement.failure.empty()) {
     end = {JobOutcome::failed, rc_error, "", settlement.failure};

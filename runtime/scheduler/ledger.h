@@ -45,6 +45,9 @@ class Ledger {
   /// When the strand's running step began; none if none runs, and the epoch if it is not known.
   std::optional<WallTime> running_since(const Strand& strand) const;
 
+  /// Known to be false for most jobs, whose end then need not ask the catalogue.
+  bool may_have_datasets = true;
+
   /// To be removed once the job's end is synced.
   std::vector<Path> unwanted;
 

@@ -26,7 +26,7 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 // News waits this long for more to share its commit. It is safe in its journal meanwhile.
-constexpr auto commit_delay = 20ms;
+constexpr auto commit_delay = 30ms;
 constexpr auto sync_delay = 200ms;
 constexpr auto progress_period = 100ms;
 constexpr auto check_period = 1s;

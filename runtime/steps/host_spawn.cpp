@@ -23,6 +23,7 @@ struct Birth {
   const HostCommand& command;
   std::vector<const char*> arguments;
   int out, err;
+  std::span<const int> ignored_signals;
   pid_t parent = getpid();
 
   // What the child leaves for us.
@@ -73,13 +74,23 @@ bool set_descriptors(int out, int err) {
   return open("/dev/null", O_RDONLY) == STDIN_FILENO;
 }
 
-void reset_signals() {
-  // glibc's sigaction refuses two signals that its posix_spawn leaves ignored. All zeros mean the
-  // default action to the kernel too.
-  const struct sigaction usual{};
+// glibc's sigaction refuses two signals that its posix_spawn leaves ignored, so these two ask the
+// kernel. Its structure begins with the handler too, and all zeros mean the default action.
+std::vector<int> find_ignored_signals() {
+  std::vector<int> ignored;
   for (int number = 1; number < NSIG; ++number) {
-    syscall(SYS_rt_sigaction, number, &usual, nullptr, NSIG / CHAR_BIT);
+    struct sigaction action{};
+    syscall(SYS_rt_sigaction, number, nullptr, &action, NSIG / CHAR_BIT);
+    if (action.sa_handler == SIG_IGN) ignored.push_back(number);
   }
+  return ignored;
+}
+
+// `execve` resets those that are handled. Resetting all took a fifth of a step's own time.
+void reset_signals(std::span<const int> ignored) {
+  const struct sigaction usual{};
+  for (const int number : ignored)
+    syscall(SYS_rt_sigaction, number, &usual, nullptr, NSIG / CHAR_BIT);
   sigprocmask(SIG_SETMASK, &usual.sa_mask, nullptr);
 }
 
@@ -89,7 +100,7 @@ int become_program(void* place) {
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != birth.parent) return 1;
-  reset_signals();
+  reset_signals(birth.ignored_signals);
   if (set_descriptors(birth.out, birth.err)) {
     birth.stage = Birth::Stage::folder;
     if (chdir(birth.command.folder.c_str()) == 0) {
@@ -139,7 +150,8 @@ std::string reason_for(const Birth& birth) {
 }  // namespace
 
 Result<SpawnedProgram> spawn_program(const HostCommand& command, int out, int err) {
-  Birth birth{command, {}, out, err};
+  static const std::vector<int> ignored_signals = find_ignored_signals();
+  Birth birth{command, {}, out, err, ignored_signals};
   for (const std::string& word : command.words) birth.arguments.push_back(word.c_str());
   birth.arguments.push_back(nullptr);
   // Nothing is copied, so the cost is the same however much memory the job holds.

@@ -51,6 +51,8 @@ void Database::Release::operator()(sqlite3* connection) const { sqlite3_close_v2
 void Database::Release::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
 
 Result<Database> Database::open(const Path& file, Access access) {
+  // Counting its memory takes a lock at each allocation.
+  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   Database database;
   database.file_ = file;
   sqlite3* connection = nullptr;
