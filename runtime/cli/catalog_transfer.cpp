@@ -14,6 +14,7 @@
 #include "runtime/steps/dataset_content.h"
 #include "spool/base/spelling.h"
 #include "spool/report/report_file.h"
+#include "spool/store/purge.h"
 #include "spool/store/reading.h"
 
 namespace booth {
@@ -24,7 +25,7 @@ template <class T>
 Result<T> users(Result<T> result) {
   if (result) return result;
   const int number = result.error().number;
-  if (number == ENOSPC || number == EDQUOT || number == EIO || number == ENOMEM) return result;
+  if (is_lack_of_room(result.error()) || number == EIO || number == ENOMEM) return result;
   return refusal("{}", result.error().message);
 }
 

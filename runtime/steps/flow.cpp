@@ -1,11 +1,11 @@
 #include "runtime/steps/flow.h"
 
 #include <algorithm>
-#include <cerrno>
 #include <climits>
 
 #include "runtime/steps/verdicts.h"
 #include "spool/catalog/piece_sync.h"
+#include "spool/store/purge.h"
 
 namespace booth {
 namespace {
@@ -23,8 +23,7 @@ void sync_or_fail(const Path& folder, std::vector<DatasetChange>& changes, PastS
   changes.clear();
   StepReport report{.end = step.end};
   const std::string cause = "BTH0906E " + synced.error().message;
-  const bool is_full = synced.error().number == ENOSPC || synced.error().number == EDQUOT;
-  is_full ? report.abend("SB37", cause) : report.end_with(rc_error, cause);
+  is_lack_of_room(synced.error()) ? report.abend("SB37", cause) : report.end_with(rc_error, cause);
   step.end = std::move(report.end);
   step.end.failed = true;
   step.state = state_of(step.end);
